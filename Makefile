@@ -73,5 +73,5 @@ endif
 
 .venv/.everything: .venv/.core
 	@echo "Set-up: installing the extras" >&2
-	@$(PY) -m pip install -q -e ".[bench,dev,dgl,ogb,sweep,text]"
+	@$(PY) -m pip install -q -e ".[bench,dev,dgl,ogb,serve,sweep,text]"
 	@touch $@

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.formation import Pool
 from gnnteam.formation.algorithms.network import Network
 
@@ -41,4 +41,4 @@ def numbered_pool(holds: np.ndarray, network: Network | None = None, **attribute
     skills, experts = (tuple(map(str, range(count))) for count in holds.shape)
     table = pa.table({"id": experts, **attributes})
     levels = csr_array(holds).astype(float)
-    return Pool(Vocabulary(experts), SkillVocabulary(skills), levels, table, network)
+    return Pool(Vocabulary(experts), FoldedVocabulary(skills), levels, table, network)

@@ -14,7 +14,7 @@ from numpy.random import Generator
 from gnnteam.data import generator_labels as labels
 from gnnteam.data.incidence import incidence
 from gnnteam.data.teams import Teams
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import ConfigError
 
 LAST_YEAR = 2024
@@ -89,7 +89,7 @@ def generate(
     return Teams(
         skills=incidence(skill_teams, skill_rows[required], (teams, world.skills)),
         members=incidence(seat_teams, expert_rows[seated], (teams, world.experts)),
-        skill_vocabulary=SkillVocabulary(tuple(sorted(skill_names))),
+        skill_vocabulary=FoldedVocabulary(tuple(sorted(skill_names))),
         expert_vocabulary=Vocabulary(tuple(attributes["id"].to_pylist())),
         columns=labels.team_table(rng, years, homes[circles], main_skills, success),
         experts=attributes,

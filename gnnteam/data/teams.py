@@ -1,6 +1,7 @@
 """The container that every model, solver and measure reads."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
 from gnnteam.data.incidence import column_counts, from_lists, to_lists, translate
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.labels import number_labels
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Teams:
 
     skills: csr_array
     members: csr_array
-    skill_vocabulary: SkillVocabulary
+    skill_vocabulary: FoldedVocabulary
     expert_vocabulary: Vocabulary
     columns: pa.Table
     experts: pa.Table
@@ -91,9 +93,22 @@ class Teams:
     @property
     def years(self) -> np.ndarray:
         """Each team's year as a float, NaN where it has none."""
-        if "year" not in self.columns.column_names:
-            return np.full(len(self), np.nan)
-        return self.columns["year"].cast(pa.float64()).to_numpy()
+        return self._column("year", pa.float64()).to_numpy()
+
+    @cached_property
+    def places(self) -> tuple[FoldedVocabulary, np.ndarray]:
+        """The distinct locations, and the number of each team's, -1 where it has none."""
+        return number_labels(self._column("location", pa.string()))
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        """1 for a team that succeeded, -1 for one that failed, and 0 where it is not known."""
+        return pc.if_else(self._column("success", pa.bool_()), 1, -1).fill_null(0).to_numpy()
+
+    def _column(self, name: str, kind: pa.DataType) -> pa.ChunkedArray:
+        if name not in self.columns.column_names:
+            return pa.chunked_array([pa.nulls(len(self), kind)])
+        return self.columns[name].cast(kind)
 
     @property
     def available(self) -> np.ndarray:
@@ -158,11 +173,11 @@ class Teams:
         )
 
 
-def _commonest_spellings(skills: pa.ChunkedArray) -> SkillVocabulary:
+def _commonest_spellings(skills: pa.ChunkedArray) -> FoldedVocabulary:
     counts = pa.Table.from_struct_array(pc.value_counts(skills))
     rarest_first = counts.sort_by([("counts", "ascending"), ("values", "ascending")])
-    spellings = {SkillVocabulary.key(s): s.strip() for s in rarest_first["values"].to_pylist()}
-    return SkillVocabulary(tuple(spellings[key] for key in sorted(spellings)))
+    spellings = {FoldedVocabulary.key(s): s.strip() for s in rarest_first["values"].to_pylist()}
+    return FoldedVocabulary(tuple(spellings[key] for key in sorted(spellings)))
 
 
 def _attributes_in_order(experts: pa.Table | None, vocabulary: Vocabulary) -> pa.Table:

@@ -45,8 +45,8 @@ class Vocabulary:
         return type(self)(self.ids + other.take(np.flatnonzero(self.find(other.ids) < 0)).ids)
 
 
-class SkillVocabulary(Vocabulary):
-    """Skills match regardless of letter case, spacing, underscores and Unicode form."""
+class FoldedVocabulary(Vocabulary):
+    """Skills and labels match regardless of letter case, spacing, underscores and Unicode form."""
 
     @staticmethod
     def key(id_: str) -> str:

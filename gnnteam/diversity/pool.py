@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gnnteam.data.incidence import incidence
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import DataError
 
 MAX_ITEMS = 20_000
@@ -24,7 +24,7 @@ class Pool:
     """
 
     items: Vocabulary
-    trait_vocabulary: SkillVocabulary
+    trait_vocabulary: FoldedVocabulary
     traits: csr_array
     names: list[str] | None = None
     roles: list[str] | None = None
@@ -46,8 +46,8 @@ class Pool:
             )
         ids = sorted(traits)
         pairs = [(row, trait) for row, id_ in enumerate(ids) for trait in traits[id_]]
-        spellings = {SkillVocabulary.key(trait): trait for _, trait in reversed(pairs)}
-        vocabulary = SkillVocabulary(tuple(spellings[key] for key in sorted(spellings)))
+        spellings = {FoldedVocabulary.key(trait): trait for _, trait in reversed(pairs)}
+        vocabulary = FoldedVocabulary(tuple(spellings[key] for key in sorted(spellings)))
         rows = np.array([row for row, _ in pairs], int)
         columns = vocabulary.find(trait for _, trait in pairs)
         return cls(

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from gnnteam.data.vocabulary import SkillVocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.diversity.pool import Pool
 from gnnteam.errors import ConfigError, InfeasibleError, did_you_mean
 
@@ -38,7 +38,7 @@ class Quotas:
         if quotas and pool.roles is None:
             raise ConfigError("quotas need the items' roles; name their column with --role")
         roles = pool.roles or [""] * len(pool)
-        role = SkillVocabulary(tuple(quotas)).find(roles) % (len(quotas) + 1)
+        role = FoldedVocabulary(tuple(quotas)).find(roles) % (len(quotas) + 1)
         bounds = []
         for number, (name, quota) in enumerate(quotas.items()):
             least, most = (quota, quota) if isinstance(quota, int) else quota

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import DataError, did_you_mean
 from gnnteam.formation.algorithms.network import Network
 
@@ -45,7 +45,7 @@ class Pool:
     """
 
     experts: Vocabulary
-    skills: SkillVocabulary
+    skills: FoldedVocabulary
     levels: csr_array
     attributes: pa.Table
     network: Network | None = None

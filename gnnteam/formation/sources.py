@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, diags_array, triu
 from gnnteam.data.incidence import column_counts, from_lists
 from gnnteam.data.tables import Column, Table, read_table
 from gnnteam.data.teams import Teams
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import ConfigError, DataError, did_you_mean
 from gnnteam.formation.algorithms.network import Network
 from gnnteam.formation.pool import ALIASES, LARGEST_NUMBER, RANGES, Pool, expected, parse_numbers
@@ -186,11 +186,11 @@ def succeeded(teams: Teams) -> np.ndarray:
     return teams.columns["success"].cast(pa.float64()).fill_null(1).to_numpy() > 0
 
 
-def skill_vocabulary(skills: pa.Array | pa.ChunkedArray) -> SkillVocabulary:
+def skill_vocabulary(skills: pa.Array | pa.ChunkedArray) -> FoldedVocabulary:
     """Each skill under the first of its spellings."""
     spellings: Sequence[str] = pc.unique(skills).to_pylist()
-    first = {SkillVocabulary.key(skill): skill.strip() for skill in reversed(spellings)}
-    return SkillVocabulary(tuple(first[key] for key in sorted(first)))
+    first = {FoldedVocabulary.key(skill): skill.strip() for skill in reversed(spellings)}
+    return FoldedVocabulary(tuple(first[key] for key in sorted(first)))
 
 
 def require_range(table: Table, name: str, low: float = 0, high: float = LARGEST_NUMBER) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gnnteam.data.vocabulary import SkillVocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import ConfigError, DataError, InfeasibleError, did_you_mean
 from gnnteam.formation.algorithms.network import Network
 from gnnteam.formation.algorithms.trees import Needs
@@ -147,7 +147,7 @@ class Task:
 
     def _per_skill(self, values: Mapping[str, float], default: float) -> np.ndarray:
         result = np.full(len(self.skills), float(values.get(EVERY_SKILL, default)))
-        wanted = SkillVocabulary(tuple(self.skills))
+        wanted = FoldedVocabulary(tuple(self.skills))
         for skill in values.keys() - {EVERY_SKILL}:
             index = wanted.find([skill])[0]
             if index < 0:

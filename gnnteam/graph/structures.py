@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy.sparse import csr_array, eye_array
 
 from gnnteam.data.incidence import incidence
@@ -47,12 +46,7 @@ def shared_teams(teams: Teams, source: str, target: str) -> csr_array:
 
 
 def _locations(teams: Teams) -> csr_array:
-    if (
-        "location" not in teams.columns.column_names
-        or not pc.count(teams.columns["location"]).as_py()
-    ):
+    names, numbers = teams.places
+    if not len(names):
         raise DataError(f"{teams.name} has no team with a location, which the stml graph needs")
-    # Numbered by first appearance, so that adding teams renumbers none.
-    encoded = teams.columns["location"].combine_chunks().dictionary_encode()
-    columns = encoded.indices.fill_null(-1).to_numpy()
-    return incidence(np.arange(len(teams)), columns, (len(teams), len(encoded.dictionary)))
+    return incidence(np.arange(len(teams)), numbers, (len(teams), len(names)))

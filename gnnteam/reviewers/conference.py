@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from gnnteam.data.incidence import from_lists
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import DataError
 from gnnteam.reviewers.pairs import PairMatrix, PairValues, no_pairs
 
@@ -118,7 +118,7 @@ def shared_items(
     left: Sequence[Sequence[str]], right: Sequence[Sequence[str]]
 ) -> tuple[csr_array, csr_array]:
     """Two matrices whose product counts the items that rows share, whatever the letter case."""
-    items = SkillVocabulary(tuple({item for row in (*left, *right) for item in row}))
+    items = FoldedVocabulary(tuple({item for row in (*left, *right) for item in row}))
     first, second = (
         from_lists(pa.array(rows, pa.list_(pa.string())), items) for rows in (left, right)
     )

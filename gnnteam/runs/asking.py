@@ -43,9 +43,8 @@ def ask_one(
     if both := sorted(set(chosen) & set(excluded)):
         raise DataError(f"{both[0]!r} is both on the team and left out of it; name them once")
     years = np.array([np.nan if year is None else year], float)
-    requests = Requests(
-        _row(teams.skill_vocabulary, skills), years, _row(teams.expert_vocabulary, chosen)
-    )
+    members = _row(teams.expert_vocabulary, chosen)
+    requests = Requests(_row(teams.skill_vocabulary, skills), years, members, np.full(1, -1))
     return Asked(requests, _row(teams.expert_vocabulary, excluded))
 
 
@@ -65,7 +64,7 @@ def ask_many(teams: Teams, queries: Table) -> Asked:
     if "year" in queries:
         years = queries["year"].cast(pa.float64()).to_numpy()
     chosen, excluded = (_experts_in(teams, queries, column) for column in ("with", "without"))
-    return Asked(Requests(skills, years, chosen), excluded)
+    return Asked(Requests(skills, years, chosen, np.full(len(queries), -1)), excluded)
 
 
 def unknown(vocabulary: Vocabulary, ids: Iterable[str]) -> list[str]:

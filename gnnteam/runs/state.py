@@ -15,7 +15,7 @@ import safetensors.torch
 from scipy.sparse import csr_array
 
 from gnnteam.data.teams import Teams
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.files import atomic_path, write_json
 from gnnteam.models.weights import Weights
 from gnnteam.runs.folder import read_json, reading
@@ -79,7 +79,7 @@ def load_teams(folder: Path) -> Teams:
         return Teams(
             matrix("skills", len(skills)),
             matrix("members", len(experts)),
-            SkillVocabulary(tuple(skills["id"].to_pylist())),
+            FoldedVocabulary(tuple(skills["id"].to_pylist())),
             Vocabulary(tuple(experts["id"].to_pylist())),
             columns,
             experts,

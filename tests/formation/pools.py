@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.formation import Pool
 from gnnteam.formation.algorithms.network import Network
 
@@ -17,7 +17,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "formation"
 def make_pool(skills, ties=None, **attributes):
     """``skills`` maps ids to space-separated skills, and ``ties`` holds (id, id, cost)."""
     experts = Vocabulary(tuple(skills))
-    vocabulary = SkillVocabulary(
+    vocabulary = FoldedVocabulary(
         tuple(sorted({s for held in skills.values() for s in held.split()}))
     )
     holds = [[s in held.split() for held in skills.values()] for s in vocabulary.ids]

@@ -6,7 +6,7 @@ import pytest
 from sklearn.manifold import trustworthiness
 
 import gnnteam
-from gnnteam.data.vocabulary import SkillVocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.runs.embedding_map import EmbeddingMap, lay_out
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:gnnteam")
@@ -23,7 +23,7 @@ def headings(page):
 
 def test_a_full_report_stands_alone_and_keeps_users_text_as_text(tmp_path):
     teams = gnnteam.generate(200)
-    skills = SkillVocabulary(tuple(f"<i>${skill}$" for skill in teams.skill_vocabulary.ids))
+    skills = FoldedVocabulary(tuple(f"<i>${skill}$" for skill in teams.skill_vocabulary.ids))
     teams = replace(teams, skill_vocabulary=skills, name="<script>", credit="Ada & <Bo>")
     settings = {"train.epochs": 1, "encoder.train.epochs": 1, "evaluation.max_test_teams": 20}
     run, page = report(teams, tmp_path / "run", settings, model="path", split="random")

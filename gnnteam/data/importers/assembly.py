@@ -13,7 +13,7 @@ from gnnteam.data.incidence import incidence
 from gnnteam.data.tables.text import blank_out, flags, trim
 from gnnteam.data.tables.years import FIRST_YEAR, LAST_YEAR
 from gnnteam.data.teams import Teams
-from gnnteam.data.vocabulary import SkillVocabulary, Vocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 
 Item = TypeVar("Item")
 
@@ -130,18 +130,20 @@ def _encode_sorted(ids: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     return distinct.take(order), ranks[codes]
 
 
-def _encode_skills(names: pa.ChunkedArray, underscored: bool) -> tuple[SkillVocabulary, np.ndarray]:
+def _encode_skills(
+    names: pa.ChunkedArray, underscored: bool
+) -> tuple[FoldedVocabulary, np.ndarray]:
     """Spellings that differ only in case or spacing become one skill, under the commonest."""
     distinct, codes = encode(names)
     distinct = _underscore(trim(distinct)) if underscored else trim(distinct)
     spellings = distinct.fill_null("").to_pylist()
-    keys = [SkillVocabulary.key(spelling) for spelling in spellings]
+    keys = [FoldedVocabulary.key(spelling) for spelling in spellings]
     counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
     rarest_first = np.argsort(counts, kind="stable").tolist()
     commonest = {keys[index]: spellings[index] for index in rarest_first if keys[index]}
     places = {key: place for place, key in enumerate(sorted(commonest))}
     columns = np.array([places.get(key, -1) for key in (*keys, "")], np.int32)
-    return SkillVocabulary(tuple(commonest[key] for key in places)), columns[codes]
+    return FoldedVocabulary(tuple(commonest[key] for key in places)), columns[codes]
 
 
 def _underscore(texts: pa.Array) -> pa.Array:

@@ -13,7 +13,7 @@ from gnnteam.data.importers.importer import Options
 from gnnteam.data.importers.titles import title_skills
 from gnnteam.data.ledger import Ledger
 from gnnteam.data.teams import Teams
-from gnnteam.data.vocabulary import SkillVocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary
 
 MAX_BYTES = 2**28
 _DOI = re.compile(r"10\.\d{4,}/\S+")
@@ -87,7 +87,7 @@ def _fingerprint(publication: Publication) -> tuple[str, ...]:
 
 def _teams(by_id: dict[str, Publication], ledger: Ledger) -> Teams:
     publications = list(by_id.values())
-    known = {SkillVocabulary.key(word) for entry in publications for word in entry.keywords}
+    known = {FoldedVocabulary.key(word) for entry in publications for word in entry.keywords}
     skills = [entry.keywords or title_skills(entry.title, known) for entry in publications]
     ledger.note(
         "records without keywords took skills from their title",

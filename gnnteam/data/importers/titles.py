@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from functools import cache
 
-from gnnteam.data.vocabulary import SkillVocabulary
+from gnnteam.data.vocabulary import FoldedVocabulary
 
 _WORD = re.compile(r"[^\W_]+(?:[-'.][^\W_]+)*[+#]*")
 _LONGEST_PHRASE = 4
@@ -14,7 +14,7 @@ _TOPICS_AMONG_STOP_WORDS = "bill fire interest system"
 
 def title_skills(title: str, keywords: Set[str] = frozenset()) -> list[str]:
     """The title's meaningful words, and its phrases that are other records' ``keywords``."""
-    words = [word.removesuffix("'s") for word in _WORD.findall(SkillVocabulary.key(title))]
+    words = [word.removesuffix("'s") for word in _WORD.findall(FoldedVocabulary.key(title))]
     phrases = [
         " ".join(words[start : start + length])
         for length in range(2, _LONGEST_PHRASE + 1)

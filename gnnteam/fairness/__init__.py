@@ -1,0 +1,1 @@
+"""Fair shares of seats for groups of experts: before, in and after training."""

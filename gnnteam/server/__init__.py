@@ -1,0 +1,1 @@
+"""A run over HTTP: the API and the page."""
