@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from gnnteam.data.row_ids import with_ids
 from gnnteam.data.tables import Column, read_table
+from gnnteam.data.tables.dates import with_years_of_dates
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
 
@@ -20,6 +21,7 @@ TEAM_COLUMNS = (
     Column("skills", "list", nullable=True, aliases=("skill", "required_skills")),
     Column("members", "list", nullable=True, aliases=("member", "team_members", "experts")),
     Column("year", "year", required=False, aliases=("date",)),
+    Column("date", "date", required=False, aliases=("year",)),
     Column("location", required=False),
     Column("title", required=False),
     Column("success", "boolean", required=False),
@@ -47,7 +49,8 @@ def read_teams(path: Path, experts: Path | None, list_separator: str | None) -> 
         raise DataError(f"{path}: no team has a skill; fill in the column 'skills'")
     members = pc.list_flatten(table["members"])
     attributes = None if experts is None else read_experts(experts, members, path)
-    return replace(Teams.from_tables(table.arrow, attributes), name=path.stem)
+    teams = Teams.from_tables(with_years_of_dates(table.arrow), attributes)
+    return replace(teams, name=path.stem)
 
 
 def warn_of_lookalikes(teams: Teams, path: Path) -> None:

@@ -150,7 +150,7 @@ class Teams:
         )
 
     def undated(self) -> Self:
-        kept = [name for name in self.columns.column_names if name != "year"]
+        kept = [name for name in self.columns.column_names if name not in ("year", "date")]
         return replace(self, columns=self.columns.select(kept))
 
     def join(self, newer: Self) -> Self:

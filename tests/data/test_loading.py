@@ -35,6 +35,7 @@ def teams():
 def test_single_file(teams):
     assert teams.name == "past"
     assert teams.to_table().to_pydict() == {
+        "date": ["2020-01-31", "2021-05-01", None],
         "id": ["007", "t2", "t3"],
         "skills": [["a", "b"], [], ["b"]],
         "members": [["Bob", "NA"], ["Bob"], ["Cy"]],

@@ -13,6 +13,7 @@ from gnnteam.data.importers.titles import title_skills
 from gnnteam.data.ledger import Ledger
 from gnnteam.data.row_ids import with_ids
 from gnnteam.data.tables import Column, Table, read_table
+from gnnteam.data.tables.dates import with_years_of_dates
 from gnnteam.data.tables.headers import MissingColumnError
 from gnnteam.data.tables.reading import TABLE_SUFFIXES
 from gnnteam.data.tables.text import flags, matches
@@ -37,6 +38,7 @@ _OF_MEMBER = {
     for column in EXPERT_COLUMNS
     if column.name not in _OF_TEAM
 }
+_TWINS = {"year": "date", "date": "year"}
 _REPEATS_AMONG_MEMBERSHIPS = 0.2
 
 
@@ -99,8 +101,10 @@ def _from_memberships(path: Path, options: Options, ledger: Ledger) -> Records:
     ledger.read += len(ids)
     ledger.note("rows, one for each membership, were grouped into teams", len(table))
 
-    shared = table.arrow.select([n for n in ("year", "location", "title", "success") if n in table])
-    columns = first_values(shared, team_of_row, len(ids))
+    shared = [
+        name for name in _OF_TEAM if name in table and name not in ("id", "skills", "members")
+    ]
+    columns = first_values(table.arrow.select(shared), team_of_row, len(ids))
     for name, values in columns.items():
         differing = flags(pc.not_equal(values.take(team_of_row), table[name])).sum()
         ledger.note(f"rows gave another {name} than their team's first, which holds", differing)
@@ -133,6 +137,10 @@ def _read_fields(
             columns[name] = replace(
                 column, name=header, aliases=(), required=True, nullable=column.allows_empty
             )
+        elif (twin := _TWINS.get(name, "")) in options.columns:
+            # Both may come from one header, so this one needs a name that no header has.
+            headers = (*{name} - taken, options.columns[twin])
+            columns[name] = replace(column, name=f"{name} of {twin}", aliases=headers)
         elif name == "skills" and "title" in options.columns:
             columns[name] = replace(column, required=False)
         elif column.name not in taken or column.required:
@@ -149,7 +157,7 @@ def _read_fields(
         name = next(name for name, column in columns.items() if column.name == error.column)
         raise DataError(f"{error.finding}. Say which to use: --column {name}=HEADER") from error
     found = {name: table[column.name] for name, column in columns.items() if column.name in table}
-    return replace(table, arrow=pa.table(found))
+    return replace(table, arrow=with_years_of_dates(pa.table(found)))
 
 
 IMPORTER = Importer(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["text", "list", "integer", "number", "boolean", "year"]
+Kind = Literal["text", "list", "integer", "number", "boolean", "year", "date"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,7 @@ class Column:
     Attributes:
         name: its name in the result. A header matches regardless of case and spacing.
         kind: ``list`` holds text, ``number`` is a finite float, and ``year`` may come from a date.
+            ``date`` is text, in a standard form where the cell has one.
         required: whether the file must have it. An optional column may also have empty cells.
         nullable: whether cells may be empty. They become nulls, or empty lists.
         unique: whether a repeated value is an error.

@@ -14,6 +14,7 @@ from gnnteam.data.streams import plain_name
 from gnnteam.data.tables.booleans import to_booleans
 from gnnteam.data.tables.cells import Cells
 from gnnteam.data.tables.column import Column
+from gnnteam.data.tables.dates import to_dates
 from gnnteam.data.tables.delimited import read_delimited
 from gnnteam.data.tables.headers import locate_columns, repeated_header, warn_of_misspellings
 from gnnteam.data.tables.inference import infer
@@ -44,6 +45,7 @@ _CONVERTERS: dict[str, Callable[[Cells], pa.Array]] = {
     "number": to_numbers,
     "boolean": to_booleans,
     "year": to_years,
+    "date": to_dates,
 }
 
 
