@@ -1,0 +1,143 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gnnteam.cli import options
+from gnnteam.cli.output import print_json, print_rows
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from gnnteam.runs.team_chances import Part, TeamChance
+
+
+@click.command("score-team")
+@options.run
+@click.option("--members", metavar='"A; B"', help="The ids of the proposed team's members.")
+@click.option("--skills", metavar='"X; Y"', help="The skills that its task needs.")
+@click.option("--teams", type=options.INPUT_FILE, help="A table of teams: members[, id, skills].")
+@click.option("--evaluate", is_flag=True, help="Measure the estimates on the run's test teams.")
+@options.list_separator
+@options.out_table
+@options.as_json
+def command(
+    run: Path,
+    members: str | None,
+    skills: str | None,
+    teams: Path | None,
+    evaluate: bool,
+    list_separator: str | None,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Estimate the chance that a proposed team succeeds."""
+    if (members is not None) + (teams is not None) + evaluate != 1:
+        raise click.UsageError('give one of --members "a; b", --teams FILE and --evaluate')
+    if skills is not None and members is None:
+        raise click.UsageError("--skills goes with --members")
+    if (out or list_separator) and not teams:
+        raise click.UsageError("--out and --list-separator go with --teams")
+    from gnnteam.data.tables import check_table_path
+    from gnnteam.runs.run import open_run
+    from gnnteam.runs.team_chances import TeamChances, evaluate_chances
+
+    if out and teams:
+        check_table_path(out)
+        if out.exists() and out.samefile(teams):
+            raise click.UsageError("--out would overwrite the file of teams")
+    opened = open_run(run)
+    if evaluate:
+        (print_json if as_json else _print_measures)(evaluate_chances(opened))
+    elif teams:
+        _show_chances(TeamChances(opened).score_file(teams, list_separator), out, as_json)
+    else:
+        found = TeamChances(opened).score(options.split_items(members), options.split_items(skills))
+        if as_json:
+            print_json(asdict(found))
+        else:
+            _print_chance(found)
+
+
+def _show_chances(table: "pa.Table", out: Path | None, as_json: bool) -> None:
+    from gnnteam.data.tables import write_table
+
+    if out:
+        write_table(table, out)
+        click.echo(f"Wrote {len(table):,} rows to {out}", err=True)
+    if as_json:
+        print_json({"out": str(out), "rows": len(table)} if out else table.to_pylist())
+    elif not out:
+        print_rows(table.to_pylist())
+
+
+def _print_chance(found: "TeamChance") -> None:
+    click.echo(f"Chance of success: {found.chance:.0%}")
+    click.echo(f"Of {found.past_teams:,} past teams, {found.base_rate:.0%} succeeded.\n")
+    print_rows(
+        [
+            {"factor": name, "pushes": "up" if times > 1 else "down", "odds": f"x {times:.2f}"}
+            for name, times in found.factors.items()
+            if round(times, 2) != 1
+        ]
+    )
+    _print_parts("member", found.members)
+    _print_parts("skill", found.skills)
+
+
+def _print_parts(kind: str, parts: list["Part"]) -> None:
+    if not parts:
+        return
+    named = any(part.name for part in parts)
+    click.echo()
+    print_rows(
+        [
+            {
+                kind: part.id,
+                **({"name": part.name} if named else {}),
+                "successes": part.successes,
+                "failures": part.failures,
+                "points": round(100 * part.effect),
+            }
+            for part in parts
+        ]
+    )
+
+
+def _print_measures(results: dict[str, Any]) -> None:
+    estimators = results["estimators"]
+    click.echo(
+        f"{results['test_teams']:,} test teams, of which {results['test_successes']:,} succeeded; "
+        f"learnt from {results['past_teams']:,}.\n"
+    )
+    print_rows(
+        [
+            {
+                "estimator": name,
+                "AUC (95% interval)": _with_interval(found, "auc"),
+                "behind graph by": _with_interval(found, "auc_behind"),
+                "Brier": f"{found['brier']:.3f}",
+                "calibration error": f"{found['calibration_error']:.3f}",
+            }
+            for name, found in estimators.items()
+        ]
+    )
+    click.echo("\nCalibration of the graph estimator:")
+    print_rows(
+        [
+            {
+                "teams": round(part["share"] * results["test_teams"]),
+                "estimated": f"{part['predicted']:.0%}",
+                "succeeded": f"{part['observed']:.0%}",
+            }
+            for part in estimators["graph"]["calibration"]
+        ]
+    )
+
+
+def _with_interval(found: dict[str, Any], name: str) -> str:
+    if name not in found:
+        return ""
+    low, high = found[f"{name}_interval"]
+    return f"{found[name]:.3f} ({low:.3f} to {high:.3f})"
