@@ -1,10 +1,20 @@
 """A run's figures in the terminal."""
 
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import click
 
 from gnnteam.cli.output import print_rows
+
+
+def refuse_folds(path: Path) -> None:
+    from gnnteam.runs.folds import has_folds, runs_in
+
+    if has_folds(path):
+        raise click.UsageError(f"{path} has a run for each fold; name one, as {runs_in(path)[0]}")
 
 
 def print_results(results: dict[str, Any]) -> None:
@@ -17,6 +27,64 @@ def print_results(results: dict[str, Any]) -> None:
         print_rows([{"model": k, "nDCG@10": percent(v)} for k, v in valid_scores(results).items()])
     for note in result_notes(results):
         click.echo(note)
+    if "audits" in results:
+        print_audits(results["audits"], results["k"])
+
+
+def print_audits(audits: list[dict[str, Any]], k: int) -> None:
+    """For each grouping, a row per ranking and then a row per group in each."""
+    for (by, notion), alike in groupby(audits, itemgetter("groups", "notion")):
+        rankings = {each["method"] or "as ranked": each for each in alike}
+        click.echo(f"\nThe top {k} by {by} (due shares: {notion})")
+        print_rows([{"ranking": name, **_overall(each, k)} for name, each in rankings.items()])
+        click.echo()
+        print_rows(
+            [
+                {"ranking": name, **_group_figures(group)}
+                for name, each in rankings.items()
+                for group in each["by_group"]
+            ]
+        )
+        if unknown := next(iter(rankings.values()))["unknown_share"]:
+            click.echo(f"{unknown:.1%} of places have no known {by}; shares are of the rest.")
+        for name, each in rankings.items():
+            if count := each["unmet_quotas"]:
+                click.echo(f"{name}: {count:,} list(s) had too few candidates to meet a quota.")
+            if count := each["missed_quotas"]:
+                click.echo(f"{name}: {count:,} list(s) missed a quota that det_const_sort meets.")
+    click.echo("\nIdeal: 0 for gap, NDKL, skew and Gini, and 1 for the exposure ratio.")
+
+
+def _overall(audit: dict[str, Any], k: int) -> dict[str, str]:
+    accuracy = {"nDCG %": f"ndcg@{k}", "recall %": f"recall@{k}"}
+    return {
+        **{
+            n: percent(audit["accuracy"][key])
+            for n, key in accuracy.items()
+            if key in audit["accuracy"]
+        },
+        "gap": _decimal(audit["gap"]),
+        "NDKL": _decimal(audit["ndkl"]),
+        "exposure ratio": _decimal(audit["exposure_ratio"]),
+        "Gini": _decimal(audit["gini"]),
+        "coverage %": percent(audit["coverage"]),
+    }
+
+
+def _group_figures(group: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "group": group["group"],
+        "experts": group["experts"],
+        "due %": percent(group["due"]),
+        "seats %": percent(group["share"]),
+        "skew": _decimal(group["skew"], "+"),
+        "exposure": _decimal(group["exposure"]),
+        "recall %": percent(group["recall"]),
+    }
+
+
+def _decimal(value: float | None, sign: str = "") -> str:
+    return "" if value is None else f"{value:{sign}.3f}"
 
 
 def _print_test_results(results: dict[str, Any]) -> None:

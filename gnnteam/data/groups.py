@@ -1,6 +1,7 @@
 """Groups of experts, by an attribute or by popularity. Unknown stays unknown."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -65,11 +66,28 @@ class Groups:
         """Each group's sum of per-expert ``amounts``; by default its size."""
         return np.bincount(self.labels - UNKNOWN, amounts, len(self) + 1)[1:]
 
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """The experts of each label that anybody has, ``UNKNOWN`` among them."""
+        return [np.flatnonzero(self.labels == label) for label in np.unique(self.labels)]
+
+    def labels_of(self, experts: np.ndarray) -> np.ndarray:
+        """The group of each of ``experts``. A number that none of them has is ``UNKNOWN``."""
+        is_listed = (experts >= 0) & (experts < len(self.labels))
+        return np.where(is_listed, self.labels.take(experts, mode="clip"), UNKNOWN)
+
+    def names_of(self, experts: np.ndarray) -> pa.Array:
+        labels = self.labels_of(experts)
+        return pa.array(self.names.ids, pa.string()).take(pa.array(labels, mask=labels == UNKNOWN))
+
     def protected(self, name: str | None = None) -> int:
         """The group of that name; by default the unpopular, women, or else the smallest."""
         if name is None:
             usual = self.names.find(["unpopular", "female", "f", "woman", "women"]).max()
             return int(usual if usual >= 0 else self.totals().argmin())
+        return self.find(name)
+
+    def find(self, name: str) -> int:
         [found] = self.names.find([name])
         if found < 0:
             raise DataError(
@@ -83,3 +101,8 @@ def groupings(teams: Teams) -> list[str]:
     """What the experts can be grouped by."""
     columns = [field.name for field in teams.experts.schema if not pa.types.is_nested(field.type)]
     return [*POPULARITY_RULES, *(name for name in columns if name not in ("id", "name"))]
+
+
+def usual_groupings(teams: Teams) -> list[str]:
+    """Popularity, and gender if the experts have that column."""
+    return [by for by in ("popularity", "gender") if by in groupings(teams)]

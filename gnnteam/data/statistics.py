@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
 
-from gnnteam.data.incidence import column_counts
+from gnnteam.data.groups import Groups, usual_groupings
+from gnnteam.data.incidence import column_counts, row_fingerprints
+from gnnteam.data.labels import UNKNOWN
 from gnnteam.data.teams import Teams
-from gnnteam.errors import DataError, did_you_mean
 
 TOP_COUNT = 10
 MOST_GROUPS = 8
@@ -102,12 +102,13 @@ def describe(teams: Teams, groups: tuple[str, ...] = ()) -> Statistics:
     """Count. Group shares are by popularity, by gender, and by the expert columns in ``groups``."""
     seats, demand = column_counts(teams.members), column_counts(teams.skills)
     skill_counts, years = np.diff(teams.skills.indptr), teams.years
-    member_sets = _fingerprints(teams.members)
+    member_sets = row_fingerprints(teams.members)
     repeated_test_share = None
     if teams.published is not None:
         test = teams.published.test
         repeated_test_share = float(np.isin(member_sets[test], np.delete(member_sets, test)).mean())
     names = teams.experts["name" if "name" in teams.experts.column_names else "id"]
+    grouped = [Groups.of(teams, by) for by in (*usual_groupings(teams), *groups)]
     return Statistics(
         name=teams.name,
         credit=teams.credit,
@@ -124,17 +125,10 @@ def describe(teams: Teams, groups: tuple[str, ...] = ()) -> Statistics:
         members_per_team=_distribution(np.diff(teams.members.indptr)),
         skills_per_team=_distribution(skill_counts),
         years=_frequencies(years[~np.isnan(years)].astype(int)),
-        groups={name: _shares(of, seats) for name, of in _groupings(teams, groups, seats).items()},
+        groups={each.by: _shares(each, seats) for each in grouped},
         top_experts=_leaders(teams.expert_vocabulary.ids, seats, names),
         top_skills=_leaders(teams.skill_vocabulary.ids, demand),
     )
-
-
-def _fingerprints(members: csr_array) -> np.ndarray:
-    """Equal for equal member sets. Unequal ones collide with a chance of 2**-64."""
-    codes = np.random.default_rng(0).integers(2**64, size=members.shape[1], dtype=np.uint64)
-    totals = np.concatenate([np.zeros(1, np.uint64), codes[members.indices].cumsum()])
-    return np.diff(totals[members.indptr])
 
 
 def _frequencies(values: np.ndarray) -> dict[int, int]:
@@ -156,25 +150,12 @@ def _distribution(counts: np.ndarray) -> Distribution:
     )
 
 
-def _groupings(teams: Teams, asked: tuple[str, ...], seats: np.ndarray) -> dict[str, pa.Array]:
-    attributes = teams.experts.column_names[1:]
-    groupings = {"popularity": pc.if_else(seats > seats.mean(), "popular", "unpopular")}
-    for name in ("gender", *asked) if "gender" in attributes else asked:
-        if name not in attributes or pa.types.is_nested(teams.experts[name].type):
-            raise DataError(
-                f"{teams.name}: cannot group experts by {name!r}{did_you_mean(name, attributes)}; "
-                f"choose a column of single values among: {', '.join(attributes) or 'none'}"
-            )
-        groupings[name] = teams.experts[name].combine_chunks().cast(pa.string())
-    return groupings
-
-
-def _shares(labels: pa.Array, seats: np.ndarray) -> list[GroupShare]:
-    encoded = labels.fill_null("(unknown)").dictionary_encode()
-    codes = encoded.indices.to_numpy()
+def _shares(groups: Groups, seats: np.ndarray) -> list[GroupShare]:
+    names, codes = ("(unknown)", *groups.names.ids), groups.labels - UNKNOWN
     sizes, held = np.bincount(codes), np.bincount(codes, seats)
-    largest_first = np.argsort(-sizes, kind="stable")
-    parts = [(encoded.dictionary[code].as_py(), [code]) for code in largest_first[:MOST_GROUPS]]
+    is_unknown = np.arange(len(sizes)) == 0
+    largest_first = np.lexsort((is_unknown, -sizes))[: np.count_nonzero(sizes)]
+    parts = [(names[code], [code]) for code in largest_first[:MOST_GROUPS]]
     if rest := largest_first[MOST_GROUPS:].tolist():
         parts.append((f"({len(rest):,} more)", rest))
     return [

@@ -1,8 +1,9 @@
-"""From users' skills and expert ids to the numbered requests that a scorer takes."""
+"""From users' skills, places and expert ids to the numbered requests that a scorer takes."""
 
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +16,13 @@ from gnnteam.data.teams import Teams
 from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import DataError, did_you_mean
 from gnnteam.models.requests import Requests
+from gnnteam.models.scorer import Scorer
+from gnnteam.runs.query import Query, validated
 
 logger = logging.getLogger(__name__)
 
 # Finding near matches takes a moment for each, and a long list helps nobody.
-UNKNOWN_SKILLS_NAMED = 5
+UNKNOWN_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -30,41 +33,74 @@ class Asked:
     excluded: csr_array
 
 
-def ask_one(
-    teams: Teams,
-    skills: Sequence[str],
-    year: int | None = None,
-    chosen: Sequence[str] = (),
-    excluded: Sequence[str] = (),
-) -> Asked:
-    """One request. Unknown skills are left out; an unknown expert is an error."""
-    if strangers := unknown(teams.expert_vocabulary, [*chosen, *excluded]):
-        raise DataError(_no_such_expert(teams, strangers[0]))
-    if both := sorted(set(chosen) & set(excluded)):
-        raise DataError(f"{both[0]!r} is both on the team and left out of it; name them once")
-    years = np.array([np.nan if year is None else year], float)
-    members = _row(teams.expert_vocabulary, chosen)
-    requests = Requests(_row(teams.skill_vocabulary, skills), years, members, np.full(1, -1))
-    return Asked(requests, _row(teams.expert_vocabulary, excluded))
+def ask(teams: Teams, queries: Sequence[Query]) -> Asked:
+    """Whatever ``teams`` does not know is left out."""
+    skills = _rows(teams.skill_vocabulary, [query.skills for query in queries])
+    chosen = _rows(teams.expert_vocabulary, [query.with_members for query in queries])
+    excluded = _rows(teams.expert_vocabulary, [query.without for query in queries])
+    years = np.array([query.year for query in queries], float)
+    places = _places(teams, [query.location for query in queries])
+    return Asked(Requests(skills, years, chosen, places), excluded)
+
+
+def ask_one(teams: Teams, skills: Sequence[str], chosen: Sequence[str] = ()) -> Asked:
+    """Unknown skills are left out; an unknown expert is an error."""
+    query = validated(Query, skills=skills, with_members=chosen)
+    _check_experts(teams, query)
+    return ask(teams, [query])
 
 
 def ask_many(teams: Teams, queries: Table) -> Asked:
     """What ``read_queries`` returns. A request with no known skill gets the prior ranking."""
     skills = from_lists(queries["skills"], teams.skill_vocabulary)
     listed = pc.unique(pc.list_flatten(queries["skills"])).to_pylist()
-    if missing := unknown(teams.skill_vocabulary, listed):
-        logger.warning("%s: ignored %s", queries.path, describe_unknown_skills(teams, missing))
+    if missing := describe_unknown_skills(teams, listed):
+        logger.warning("%s: ignored %s", queries.path, missing)
     if count := int((np.diff(skills.indptr) == 0).sum()):
         logger.warning(
             "%d of %d requests have no known skill, and get the model's prior ranking",
             count,
             len(queries),
         )
-    years = np.full(len(queries), np.nan)
+    years, places = np.full(len(queries), np.nan), np.full(len(queries), -1)
     if "year" in queries:
         years = queries["year"].cast(pa.float64()).to_numpy()
+    if "location" in queries:
+        places = _places(teams, queries["location"].to_pylist())
     chosen, excluded = (_experts_in(teams, queries, column) for column in ("with", "without"))
-    return Asked(Requests(skills, years, chosen, np.full(len(queries), -1)), excluded)
+    return Asked(Requests(skills, years, chosen, places), excluded)
+
+
+def check_query(teams: Teams, query: Query) -> list[str]:
+    """Refuse an unknown expert, or a request with nothing to go on. Note unknown skills."""
+    _check_experts(teams, query)
+    missing = describe_unknown_skills(teams, query.skills)
+    none_known = (teams.skill_vocabulary.find(query.skills) < 0).all()
+    if none_known and (query.skills or not query.with_members):
+        commonest = np.argsort(-teams.skills.sum(axis=0), kind="stable")[:3]
+        raise DataError(
+            f"{missing or 'no skill given'}. The request needs a skill that the run knows, "
+            f"such as: {'; '.join(teams.skill_vocabulary.names(commonest))}"
+        )
+    return [f"ignored {missing}"] if missing else []
+
+
+def unheeded(scorer: Scorer, locations: Iterable[str | None], has_members: bool) -> list[str]:
+    """Notes on the parts of requests that the model cannot use."""
+    notes = []
+    if has_members and not scorer.completes_teams:
+        notes.append(
+            "this model only leaves the chosen members out; path also ranks by who fits them"
+        )
+    if named := [location for location in locations if location]:
+        if not scorer.uses_place:
+            notes.append(
+                "ignored the location, since the run was trained without places; train with "
+                "configs/place.yaml, or limit the experts to a region"
+            )
+        elif missing := _describe_unknown("location", scorer.teams.places[0], named):
+            notes.append(f"ignored {missing}")
+    return notes
 
 
 def unknown(vocabulary: Vocabulary, ids: Iterable[str]) -> list[str]:
@@ -74,14 +110,35 @@ def unknown(vocabulary: Vocabulary, ids: Iterable[str]) -> list[str]:
     ]
 
 
-def describe_unknown_skills(teams: Teams, skills: Sequence[str]) -> str:
-    named, rest = skills[:UNKNOWN_SKILLS_NAMED], len(skills) - UNKNOWN_SKILLS_NAMED
-    listed = ", ".join(f"{s!r}{did_you_mean(s, teams.skill_vocabulary.ids)}" for s in named)
-    return f"unknown skill{'s' * (len(skills) > 1)} {listed}{f' and {rest:,} more' * (rest > 0)}"
+def describe_unknown_skills(teams: Teams, skills: Iterable[str]) -> str:
+    return _describe_unknown("skill", teams.skill_vocabulary, skills)
 
 
-def _row(vocabulary: Vocabulary, ids: Sequence[str]) -> csr_array:
-    return incidence(np.zeros(len(ids), int), vocabulary.find(ids), (1, len(vocabulary)))
+def _describe_unknown(kind: str, vocabulary: Vocabulary, ids: Iterable[str]) -> str:
+    """Those of ``ids`` that the vocabulary lacks, with near matches. Empty if it has them all."""
+    if not (missing := unknown(vocabulary, ids)):
+        return ""
+    named, rest = missing[:UNKNOWN_NAMED], len(missing) - UNKNOWN_NAMED
+    listed = ", ".join(f"{id_!r}{did_you_mean(id_, vocabulary.ids)}" for id_ in named)
+    return f"unknown {kind}{'s' * (len(missing) > 1)} {listed}{f' and {rest:,} more' * (rest > 0)}"
+
+
+def _check_experts(teams: Teams, query: Query) -> None:
+    if strangers := unknown(teams.expert_vocabulary, query.with_members + query.without):
+        raise DataError(_no_such_expert(teams, strangers[0]))
+    if both := sorted(set(query.with_members) & set(query.without)):
+        raise DataError(f"{both[0]!r} is both on the team and left out of it; name them once")
+
+
+def _rows(vocabulary: Vocabulary, lists: Sequence[Sequence[str]]) -> csr_array:
+    rows = np.repeat(np.arange(len(lists)), [len(ids) for ids in lists])
+    return incidence(rows, vocabulary.find(chain(*lists)), (len(lists), len(vocabulary)))
+
+
+def _places(teams: Teams, locations: Sequence[str | None]) -> np.ndarray:
+    if not any(locations):  # Spares numbering every past team's location.
+        return np.full(len(locations), -1)
+    return teams.places[0].find(location or "" for location in locations)
 
 
 def _experts_in(teams: Teams, queries: Table, column: str) -> csr_array:

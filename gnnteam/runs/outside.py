@@ -13,11 +13,11 @@ from gnnteam.data.tables import Column, Table, read_table
 from gnnteam.data.teams import Teams
 from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import DataError
+from gnnteam.fairness.seating import turns
 from gnnteam.metrics.ranking import CUTOFFS, find_hits
 from gnnteam.runs.evaluation import Outcome
 from gnnteam.runs.held_out import HeldOut
-from gnnteam.runs.results import by_model, summarise_outcome
-from gnnteam.runs.run import Run
+from gnnteam.runs.results import summarise_outcome
 
 logger = logging.getLogger(__name__)
 
@@ -55,17 +55,17 @@ class Predictions:
 
     def measure(self, test: Teams, history: Teams, seed: int) -> dict[str, Any]:
         """The figures on ``test``, and under ``predictions`` how well the file matched it."""
+        outcome, match = self.match(test, history)
+        return {"model": self.path.name, **summarise_outcome(outcome, seed), "predictions": match}
+
+    def match(
+        self, test: Teams, history: Teams, depth: int = max(CUTOFFS)
+    ) -> tuple[Outcome, dict[str, int]]:
+        """Each test team's first ``depth`` experts, and counts of what did not match."""
         # Unlike our models, another tool may know of members who are not in the history.
         history = history.join(test.take(np.arange(0)))
-        held_out = HeldOut.of(test, history, dated=False)
-        ids = Vocabulary(tuple(test.columns["id"].to_pylist()))
-        teams = _find(self.ranked["id"], ids)
-        if (teams < 0).all():
-            raise DataError(
-                f"{self.path}: none of its ids, such as {self.ranked['id'][0].as_py()!r}, is that "
-                f"of a test team, such as {ids.ids[0]!r}; check the ids, the split and the seed"
-            )
-        experts = _find(self.ranked["expert"], history.expert_vocabulary)
+        held_out, teams = HeldOut.of(test, history, dated=False), self.rows_in(test)
+        experts = self.experts_in(history)
         used = teams >= 0
         match = {
             "missing_teams": len(test) - len(np.unique(teams[used])),
@@ -74,28 +74,33 @@ class Predictions:
                 self.ranked["expert"].filter(used & (experts < 0))
             ).as_py(),
         }
-        outcome = _outcome(held_out, teams[used], experts[used])
-        return {"model": self.path.name, **summarise_outcome(outcome, seed), "predictions": match}
+        return _outcome(held_out, teams[used], experts[used], depth), match
+
+    def rows_in(self, test: Teams) -> np.ndarray:
+        """Each row's team among ``test``, or -1."""
+        ids = Vocabulary(tuple(test.columns["id"].to_pylist()))
+        teams = _find(self.ranked["id"], ids)
+        if (teams < 0).all():
+            raise DataError(
+                f"{self.path}: none of its ids, such as {self.ranked['id'][0].as_py()!r}, is that "
+                f"of a test team, such as {ids.ids[0]!r}; check the ids, the split and the seed"
+            )
+        return teams
+
+    def experts_in(self, history: Teams) -> np.ndarray:
+        """Each row's expert in the numbering of ``history``, or -1."""
+        return _find(self.ranked["expert"], history.expert_vocabulary)
+
+    @property
+    def lists(self) -> np.ndarray:
+        """The number of each row's list, counting from the top of ``ranked``."""
+        return np.concatenate([[0], np.cumsum(~_follows(self.ranked["id"]))])
 
 
-def evaluate_against_run(path: str | Path, run: Run) -> dict[str, Any]:
-    """The file on the test teams of a ``tested`` run, beside its model and baselines."""
-    predictions, test, own = Predictions.read(path), run.test_teams, run.metrics
-    shown = ("test", "intervals", "slices", "by_popularity")
-    return {
-        **predictions.measure(test, run.teams, run.manifest["seed"]),
-        **{key: own[key] for key in ("data", "split", "fold", "teams")},
-        "baselines": {
-            name: {key: figures[key] for key in shown} for name, figures in by_model(own).items()
-        },
-    }
-
-
-def _outcome(held_out: HeldOut, teams: np.ndarray, experts: np.ndarray) -> Outcome:
+def _outcome(held_out: HeldOut, teams: np.ndarray, experts: np.ndarray, depth: int) -> Outcome:
     """From rows that are grouped by team and in order within it. An unknown expert is -1."""
-    _, starts, groups = np.unique(teams, return_index=True, return_inverse=True)
-    places = np.arange(len(teams)) - starts[groups]
-    top, is_top = np.full((len(held_out), max(CUTOFFS)), -1), places < max(CUTOFFS)
+    places = turns(teams)
+    top, is_top = np.full((len(held_out), depth), -1), places < depth
     top[teams[is_top], places[is_top]] = experts[is_top]
     hits = find_hits(experts[:, None], held_out.members[teams])[:, 0]
     reciprocal_ranks = np.zeros(len(held_out))

@@ -1,42 +1,39 @@
 """A finished run, as its users see it."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import torch
+import yaml
 
+from gnnteam.data.limits import Limits
 from gnnteam.data.queries import read_queries
 from gnnteam.data.teams import Teams
 from gnnteam.devices import checked_device, within_memory
-from gnnteam.errors import ConfigError, DataError, RunError
-from gnnteam.models.ranking import rank, score_blocks, summarise
+from gnnteam.errors import ConfigError, RunError
+from gnnteam.fairness.reranking import FairShares, Reranking
+from gnnteam.models.ranking import score_blocks, summarise
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
 from gnnteam.runs import folder
-from gnnteam.runs.asking import Asked, ask_many, ask_one, describe_unknown_skills, unknown
-from gnnteam.runs.explanation import Evidence, explain
+from gnnteam.runs.asking import ask_one, unknown
+from gnnteam.runs.audit import audit_scorer, audit_without_answers, default_groupings
 from gnnteam.runs.export import WRITERS, export_embeddings
-from gnnteam.runs.predictions import predictions_table
+from gnnteam.runs.held_out import HeldOut
+from gnnteam.runs.query import Answer, Query, Recommendation, before_and_after, validated
+from gnnteam.runs.recommender import Recommender
 from gnnteam.runs.results import Evaluation, evaluate
 from gnnteam.runs.state import State, load_teams
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Recommendation:
-    rank: int
-    expert: str
-    score: float
-    name: str | None = None
-    evidence: Evidence | None = None
-    uncertainty: dict[str, float] = field(default_factory=dict)
+Standard = TypeVar("Standard", bound=FairShares)
 
 
 class Run:
@@ -70,9 +67,25 @@ class Run:
         return load_teams(self.path / folder.TEST_TEAMS)
 
     @property
+    def held_out(self) -> HeldOut:
+        """The test teams, as requests to the tested state."""
+        return HeldOut.of(self.test_teams, self._tested.teams, self.manifest["dated"])
+
+    @property
     def metrics(self) -> dict[str, Any]:
         """The content of ``metrics.json``."""
         return folder.read_json(self.path / folder.METRICS)
+
+    def answer(self, queries: Sequence[Query]) -> list[Answer]:
+        """Each request on its own terms, in one scoring pass. A bad one spoils no other."""
+        return self._recommender.answer(
+            [
+                each.model_copy(update={"fairness": self.with_own_fairness(each.fairness)})
+                if each.fairness
+                else each
+                for each in queries
+            ]
+        )
 
     def recommend(
         self,
@@ -80,44 +93,46 @@ class Run:
         k: int = 10,
         *,
         year: int | None = None,
+        location: str | None = None,
         with_members: Sequence[str] = (),
         without: Sequence[str] = (),
+        limits: Limits | Mapping[str, Any] | None = None,
+        fairness: Reranking | Mapping[str, Any] | str | None = None,
         explain: bool = False,
     ) -> list[Recommendation]:
         """The best ``k`` available experts for a team that needs ``skills``.
 
-        Args:
-            year: when the team forms; None means now.
-            with_members: ids of those already on the team, whom the ranking should complement.
-            without: ids of those who must not be on it.
-            explain: add the past teams and skills that carried each score.
+        The arguments are the fields of a ``Query``. The notes of its answer are logged.
         """
-        skills, with_members, without = map(_as_list, (skills, with_members, without))
-        asked = ask_one(self.teams, skills, year, with_members, without)
-        missing = self.unknown_skills(skills)
-        if not asked.requests.skills.nnz and (skills or not with_members):
-            cause = describe_unknown_skills(self.teams, missing) if missing else "no skill given"
-            examples = "; ".join(self._commonest_skills())
-            raise DataError(
-                f"{cause}. The request needs a skill that the run knows, such as: {examples}"
-            )
-        if missing:
-            logger.warning("ignored %s", describe_unknown_skills(self.teams, missing))
-        [experts], [scores] = self._rank(asked, k)
-        return self._describe(asked, experts[experts >= 0], scores, explain)
+        query = validated(
+            Query,
+            skills=skills,
+            k=k,
+            year=year,
+            location=location,
+            with_members=with_members,
+            without=without,
+            limits=limits,
+            fairness=fairness,
+            explain=explain,
+        )
+        [answer] = self.answer([query])
+        return answer.reported().recommendations
 
     def recommend_file(
-        self, queries: str | Path, k: int = 10, *, list_separator: str | None = None
+        self,
+        queries: str | Path,
+        k: int = 10,
+        *,
+        limits: Limits | Mapping[str, Any] | None = None,
+        fairness: Reranking | Mapping[str, Any] | str | None = None,
+        list_separator: str | None = None,
     ) -> pa.Table:
         """``id``, ``rank``, ``expert`` and ``score`` for each request in a table file."""
+        shared = validated(Query, k=k, fairness=fairness)
+        reranking = shared.fairness and self.with_own_fairness(shared.fairness)
         table = read_queries(queries, list_separator)
-        asked = ask_many(self.teams, table)
-        experts, scores = self._rank(asked, k)
-        predictions = predictions_table(table["id"], experts, scores, self.teams.expert_vocabulary)
-        for name, values in self.scorer.uncertainty(asked.requests).items():
-            per_row = values.cpu().numpy().repeat((experts >= 0).sum(axis=1))
-            predictions = predictions.append_column(f"{name}_uncertainty", pa.array(per_row))
-        return predictions
+        return self._recommender.answer_table(table, shared.k, dict(limits or {}), reranking)
 
     def score(self, skills: Sequence[str]) -> np.ndarray:
         """Every expert's chance of being on the team, in the order of ``teams.expert_vocabulary``.
@@ -134,8 +149,39 @@ class Run:
     def evaluate(self) -> Evaluation:
         """Measure the tested state afresh, which reproduces ``metrics.json``."""
         test = self.test_teams
-        tested = self if self.state == "tested" else Run(self.path, "tested", self.device)
-        return evaluate(tested.scorer, test, self.manifest)
+        return evaluate(self._tested.scorer, test, self.manifest)
+
+    def audit(
+        self, groups: Sequence[str] = (), *, methods: Sequence[str] = (), k: int = 10, **shares: Any
+    ) -> dict[str, Any]:
+        """How fairly the first ``k`` places are shared, as ranked and after each of ``methods``.
+
+        ``shares`` are further fields of a ``Reranking``, such as ``notion``.
+        """
+        held_out, own = bool(self.manifest["teams"]["test"]), self._own_fairness["groups"]
+        scorer = self._tested.scorer if held_out else self.scorer
+        if shares.get("shares") or shares.get("protected"):  # These name groups of one grouping.
+            groups = groups or [own or "popularity"]
+        standards = [
+            self.with_own_fairness(standard)
+            for by in _as_list(groups) or default_groupings(scorer.teams, own)
+            for standard in before_and_after(_as_list(methods), groups=by, **shares)
+        ]
+        if held_out:
+            requests, audits = (
+                len(self.test_teams),
+                audit_scorer(scorer, self.held_out, standards, k),
+            )
+        else:
+            requests, audits = audit_without_answers(scorer, standards, k, self.manifest["seed"])
+        about = {key: self.manifest[key] for key in ("model", "data", "split")}
+        k = min(k, scorer.teams.num_experts)
+        return {**about, "held_out": held_out, "requests": requests, "k": k, "audits": audits}
+
+    def with_own_fairness(self, standard: Standard) -> Standard:
+        """Where ``standard`` leaves its groups or notion open, those of this run's training."""
+        own = self._own_fairness
+        return standard.model_copy(update={n: getattr(standard, n) or own[n] for n in own})
 
     def export(
         self, out: str | Path, formats: Sequence[str] = tuple(WRITERS), *, overwrite: bool = False
@@ -145,40 +191,19 @@ class Run:
         out = Path(out).expanduser()
         return export_embeddings(self.scorer, out, _as_list(formats), about, overwrite)
 
-    def _rank(self, asked: Asked, k: int) -> tuple[np.ndarray, np.ndarray]:
-        if k < 1:
-            raise ConfigError(f"k must be at least 1; found {k}")
-        if asked.requests.chosen.nnz and not self.scorer.completes_teams:
-            logger.warning(
-                "the %s model only leaves the chosen members out; path also ranks by who fits them",
-                self.manifest["model"],
-            )
-        return rank(self.scorer, asked.requests, k, asked.excluded, self.teams.available)
+    @cached_property
+    def _recommender(self) -> Recommender:
+        return Recommender(self.scorer)
 
-    def _describe(
-        self, asked: Asked, experts: np.ndarray, scores: np.ndarray, explained: bool
-    ) -> list[Recommendation]:
-        if not len(experts):
-            return []
-        evidence = explain(self.scorer, asked.requests, experts) if explained else None
-        doubt = {
-            name: value.item() for name, value in self.scorer.uncertainty(asked.requests).items()
-        }
-        return [
-            Recommendation(
-                place + 1,
-                expert["id"],
-                float(scores[place]),
-                expert.get("name"),
-                evidence[place] if evidence else None,
-                doubt,
-            )
-            for place, expert in enumerate(self.teams.experts.take(experts).to_pylist())
-        ]
+    @cached_property
+    def _tested(self) -> "Run":
+        return self if self.state == "tested" else Run(self.path, "tested", self.device)
 
-    def _commonest_skills(self) -> list[str]:
-        counts = self.teams.skills.sum(axis=0)
-        return self.teams.skill_vocabulary.names(np.argsort(-counts, kind="stable")[:3])
+    @cached_property
+    def _own_fairness(self) -> dict[str, Any]:
+        with folder.reading(self.path / folder.CONFIG):
+            section = yaml.safe_load((self.path / folder.CONFIG).read_bytes()).get("fairness") or {}
+            return {name: section.get(name) for name in ("groups", "notion")}
 
 
 def open_run(path: str | Path, state: str = "serving", device: str | torch.device = "cpu") -> Run:

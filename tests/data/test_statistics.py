@@ -32,7 +32,7 @@ def test_figures_worked_out_by_hand():
     assert seats.gini == pytest.approx((1 + 2 + 4 + 1 + 3 + 2) / (4 * 7))
     assert seats.bins() == {"0": 1, "1": 1, "2-3": 1, "4-7": 1}
     assert found.groups["gender"][0] == GroupShare("m", 2, 0.5, 2 / 7)
-    assert found.groups["popularity"][0] == GroupShare("popular", 2, 0.5, 6 / 7)
+    assert found.groups["popularity"][1] == GroupShare("popular", 2, 0.5, 6 / 7)
     assert [leader.name for leader in found.top_experts[:2]] == ["Ann", "b"]
 
 

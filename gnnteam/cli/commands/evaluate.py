@@ -1,12 +1,17 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gnnteam.cli import options
+from gnnteam.cli.fairness_options import fairness_options, standard_from
 from gnnteam.cli.output import print_json
-from gnnteam.cli.results import print_results
+from gnnteam.cli.results import print_results, refuse_folds
 from gnnteam.cli.training_options import data_options
+
+if TYPE_CHECKING:
+    from gnnteam.fairness.reranking import FairShares
+    from gnnteam.runs.appraisal import Appraisal
 
 
 @click.command("evaluate")
@@ -18,48 +23,80 @@ from gnnteam.cli.training_options import data_options
 )
 @data_options
 @options.assignments
+@fairness_options
+@click.option(
+    "-k",
+    type=click.IntRange(10),
+    default=10,
+    show_default=True,
+    help="Places to re-rank and audit.",
+)
+@click.option("--out", type=options.OUTPUT_FILE, help="Write the ranking that was measured.")
 @options.as_json
 def command(
     run: Path | None,
     predictions: Path | None,
     gpu: str | None,
     assignments: tuple[str, ...],
+    fairness: dict[str, Any],
+    k: int,
+    out: Path | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Measure a run afresh, or another tool's predictions.
 
     Predictions are measured on the test teams of RUN, or on those of --data and --split.
+    With --rerank the figures are those of the re-ranked lists, beside the original ones.
     """
     if run and (assignments or any(value is not None for value in settings.values())):
         raise click.UsageError("a RUN has its own data, split and settings; give one or the other")
-    if run:
-        results = _against_run(run, predictions, gpu or "cpu")
-    elif predictions and settings["data"]:
-        results = _against_data(predictions, settings | {"gpu": gpu or "cpu"}, assignments)
-    else:
+    if not (run or (predictions and settings["data"])):
         raise click.UsageError("give a RUN, or --predictions FILE with a RUN or with --data")
-    (print_json if as_json else print_results)(results)
+    from gnnteam.data.tables import check_table_path, write_table
+
+    if out:
+        check_table_path(out)
+        if predictions and out.exists() and out.samefile(predictions):
+            raise click.UsageError("--out would overwrite the predictions")
+    standard = standard_from(fairness)
+    if run:
+        appraisal = _against_run(run, predictions, gpu or "cpu", standard, k)
+    else:
+        assert predictions
+        settings["gpu"] = gpu or "cpu"
+        appraisal = _against_data(predictions, settings, assignments, standard, k)
+    if out:
+        write_table(appraisal.ranking, out)
+        click.echo(f"Wrote {len(appraisal.ranking):,} rows to {out}", err=True)
+    (print_json if as_json else print_results)(appraisal.results)
 
 
-def _against_run(path: Path, predictions: Path | None, gpu: str) -> dict[str, Any]:
+def _against_run(
+    path: Path, predictions: Path | None, gpu: str, standard: "FairShares | None", k: int
+) -> "Appraisal":
     from gnnteam.devices import choose_device
-    from gnnteam.runs.folds import has_folds, runs_in
-    from gnnteam.runs.outside import evaluate_against_run
+    from gnnteam.runs.appraisal import appraise_against_run, appraise_run
     from gnnteam.runs.run import open_run
 
-    if has_folds(path):
-        raise click.UsageError(f"{path} has a run for each fold; name one, as {runs_in(path)[0]}")
+    refuse_folds(path)
     run = open_run(path, "tested", choose_device(gpu))
-    return evaluate_against_run(predictions, run) if predictions else run.evaluate().results
+    standard = standard and run.with_own_fairness(standard)
+    if predictions:
+        return appraise_against_run(predictions, run, standard, k)
+    return appraise_run(run, standard, k)
 
 
 def _against_data(
-    predictions: Path, settings: dict[str, Any], assignments: tuple[str, ...]
-) -> dict[str, Any]:
+    predictions: Path,
+    settings: dict[str, Any],
+    assignments: tuple[str, ...],
+    standard: "FairShares | None",
+    k: int,
+) -> "Appraisal":
     from gnnteam.training.config_files import load_config, parse_assignments
     from gnnteam.training.outside import evaluate_against_data
     from gnnteam.training.pipeline import given_options
 
     config = load_config(None, given_options(settings), parse_assignments(assignments))
-    return evaluate_against_data(predictions, config)
+    return evaluate_against_data(predictions, config, standard, k)

@@ -1,16 +1,18 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gnnteam.cli import options
+from gnnteam.cli.fairness_options import fairness_options, reranking_from
+from gnnteam.cli.limit_options import limit_options
 from gnnteam.cli.output import print_json, print_rows
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from gnnteam.runs.run import Recommendation
+    from gnnteam.runs.query import Recommendation
 
 
 @click.command("recommend")
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 @click.option(
     "--queries",
     type=options.INPUT_FILE,
-    help="A table of requests: id, skills[, year, with, without].",
+    help="A table of requests: id, skills[, year, location, with, without, limits].",
 )
 @click.option(
     "-k", type=click.IntRange(1), default=10, show_default=True, help="Experts per request."
@@ -27,6 +29,9 @@ if TYPE_CHECKING:
 @click.option("--with", "chosen", multiple=True, metavar="ID", help="A member already on the team.")
 @click.option("--without", multiple=True, metavar="ID", help="Someone who must not be on it.")
 @click.option("--year", type=click.IntRange(0, 9999), help="When the team forms; by default now.")
+@click.option("--location", metavar="PLACE", help="Where it forms, for a run trained with places.")
+@limit_options
+@fairness_options
 @click.option("--explain", is_flag=True, help="Show the past teams and skills behind each score.")
 @options.list_separator
 @options.gpu
@@ -40,6 +45,9 @@ def command(
     chosen: tuple[str, ...],
     without: tuple[str, ...],
     year: int | None,
+    location: str | None,
+    limits: dict[str, Any],
+    fairness: dict[str, Any],
     explain: bool,
     list_separator: str | None,
     gpu: str | None,
@@ -47,46 +55,46 @@ def command(
     as_json: bool,
 ) -> None:
     """Rank experts for a request, or for a file of requests."""
-    if queries and (skills or chosen or without or year or explain):
+    if queries and (skills or chosen or without or year or location or explain):
         raise click.UsageError("--queries takes each request from its row, and explains none")
     if not (queries or skills or chosen):
         raise click.UsageError('give --skills "a; b" or --queries FILE')
     from gnnteam.data.tables import check_table_path, write_table
     from gnnteam.devices import choose_device
+    from gnnteam.runs.query import Query, validated
     from gnnteam.runs.run import open_run
 
+    reranking = reranking_from(fairness)
     if out:
         check_table_path(out)
         if queries and out.exists() and out.samefile(queries):
             raise click.UsageError("--out would overwrite the file of requests")
     opened = open_run(run, device=choose_device(gpu or "cpu"))
     if queries:
-        _show_table(opened.recommend_file(queries, k, list_separator=list_separator), out, as_json)
+        table = opened.recommend_file(
+            queries, k, limits=limits, fairness=reranking, list_separator=list_separator
+        )
+        _show_table(table, out, as_json)
         return
-    wanted = options.split_items(skills)
-    answers = opened.recommend(
-        wanted,
-        k,
+    query = validated(
+        Query,
+        skills=options.split_items(skills),
+        k=k,
         year=year,
+        location=location,
         with_members=options.split_items(";".join(chosen)),
         without=options.split_items(";".join(without)),
+        limits=limits or None,
+        fairness=reranking,
         explain=explain,
     )
+    answer = opened.answer([query])[0].reported()
     if out:
-        write_table(_as_table(answers), out)
+        write_table(_as_table(answer.recommendations), out)
     if as_json:
-        listed = [
-            {k: v for k, v in asdict(each).items() if v not in (None, {})} for each in answers
-        ]
-        print_json(
-            {
-                "skills": wanted,
-                "unknown_skills": opened.unknown_skills(wanted),
-                "recommendations": listed,
-            }
-        )
+        print_json({"skills": query.skills, **answer.to_json()})
     else:
-        _print_answers(answers)
+        _print_answers(answer.recommendations)
 
 
 def _show_table(table: "pa.Table", out: Path | None, as_json: bool) -> None:
@@ -104,14 +112,17 @@ def _show_table(table: "pa.Table", out: Path | None, as_json: bool) -> None:
 def _as_table(answers: list["Recommendation"]) -> "pa.Table":
     import pyarrow as pa
 
-    columns = {
-        name: [getattr(each, name) for each in answers] for name in ("rank", "expert", "score")
-    }
+    shown = ["rank", "expert", "score", *_filled_columns(answers, "group", "model_score")]
+    columns = {name: [getattr(each, name) for each in answers] for name in shown}
     return pa.table({"id": ["1"] * len(answers), **columns})
 
 
+def _filled_columns(answers: list["Recommendation"], *names: str) -> list[str]:
+    return [name for name in names if any(getattr(each, name) is not None for each in answers)]
+
+
 def _print_answers(answers: list["Recommendation"]) -> None:
-    shown = ["rank", "expert", *["name"] * any(each.name for each in answers), "score"]
+    shown = ["rank", "expert", *_filled_columns(answers, "name", "group", "score", "model_score")]
     print_rows([{name: getattr(each, name) for name in shown} for each in answers])
     for name, value in answers[0].uncertainty.items() if answers else ():
         click.echo(f"{name} uncertainty: {value:.4g}")

@@ -1,0 +1,38 @@
+"""The options that limit where experts may be. A command gets the fields of ``Limits``."""
+
+import click
+
+from gnnteam.cli.option_groups import option_group
+from gnnteam.cli.options import split_items
+
+limit_options = option_group(
+    "limits",
+    regions=(
+        "--region",
+        {
+            "multiple": True,
+            "metavar": "'A; B'",
+            "callback": lambda _context, _option, texts: tuple(split_items(";".join(texts))),
+            "help": "Only experts whose location has these parts, such as 'JP; NY, US'.",
+        },
+    ),
+    near=(
+        "--near",
+        {"metavar": "'LAT, LON'|ID", "help": "Only experts near this point or expert."},
+    ),
+    within_km=("--within-km", {"type": float, "help": "How near."}),
+    timezone=(
+        "--timezone",
+        {"metavar": "ZONE|ID", "help": "Only experts who share hours with this zone or expert."},
+    ),
+    overlap_hours=("--overlap-hours", {"type": float, "help": "How many working hours."}),
+    workday_hours=("--workday-hours", {"type": float, "help": "Out of how many.  [default: 8]"}),
+    day=(
+        "--day",
+        {
+            "type": click.DateTime(["%Y-%m-%d"]),
+            "metavar": "YYYY-MM-DD",
+            "help": "The day that decides daylight saving; by default today.",
+        },
+    ),
+)

@@ -1,0 +1,110 @@
+"""A request for experts and its answer, the same in Python, on the command line and over HTTP."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from pydantic import AliasChoices, Field, ValidationError
+
+from gnnteam.data.limits import Limits, Texts
+from gnnteam.errors import ConfigError, GnnteamError
+from gnnteam.fairness.reranking import FairShares, Reranking
+from gnnteam.fairness.seating import FAIR_STAR
+from gnnteam.settings import Settings
+
+if TYPE_CHECKING:
+    from gnnteam.runs.explanation import Evidence
+
+logger = logging.getLogger(__name__)
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+
+class Query(Settings):
+    """What a team needs, and who may be recommended for it."""
+
+    skills: Texts = Field((), description="The skills that the team needs.")
+    k: int = Field(10, ge=1, description="How many experts to recommend.")
+    year: int | None = Field(
+        None, ge=0, le=9999, description="When the team forms; by default now."
+    )
+    location: str | None = Field(None, description="Where it forms, among past teams' locations.")
+    with_members: Texts = Field(
+        (),
+        validation_alias=AliasChoices("with_members", "with"),
+        description="Ids of those already on the team, whom the ranking should complement.",
+    )
+    without: Texts = Field((), description="Ids of those who must not be on it.")
+    limits: Limits | None = Field(None, description="Where the experts must be.")
+    fairness: Reranking | None = Field(None, description="How to share the places among groups.")
+    explain: bool = Field(False, description="Add the past teams and skills behind each score.")
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """In a re-ranked list, ``score`` stays with the place and ``model_score`` is the expert's."""
+
+    rank: int
+    expert: str
+    score: float
+    name: str | None = None
+    evidence: "Evidence | None" = None
+    uncertainty: dict[str, float] = field(default_factory=dict)
+    group: str | None = None
+    model_score: float | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """``notes`` tell what was ignored, left out or not met. With an ``error`` the rest is empty."""
+
+    recommendations: list[Recommendation] = field(default_factory=list)
+    unknown_skills: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: GnnteamError | None = None
+
+    def reported(self) -> Self:
+        """Raise the error, or log the notes."""
+        if self.error:
+            raise self.error
+        for note in self.notes:
+            logger.warning(note)
+        return self
+
+    def to_json(self) -> dict[str, Any]:
+        listed = [
+            {name: value for name, value in asdict(each).items() if value not in (None, {})}
+            for each in self.recommendations
+        ]
+        return {
+            "unknown_skills": self.unknown_skills,
+            "notes": self.notes,
+            "recommendations": listed,
+        }
+
+
+def validated(kind: type[AnySettings], **fields: Any) -> AnySettings:
+    """A request or a part of one, with any mistake in it as one plain error."""
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name, cause = ".".join(map(str, problem["loc"])), problem["msg"]
+        cause = cause.removeprefix("Value error, ")
+        raise ConfigError(f"{name}: {cause}" if name else cause) from None
+
+
+def before_and_after(methods: Sequence[str], **fields: Any) -> list[FairShares]:
+    """What is fair by the ``fields`` of a ``Reranking``, and then each method's way there."""
+    own = {name: fields.pop(name) for name in ("protected", "alpha") if name in fields}
+    rerankings = [validated(Reranking, method=method, **fields) for method in methods]
+    if own and FAIR_STAR not in (each.method for each in rerankings):
+        raise ConfigError(f"{' and '.join(own)}: only for the method {FAIR_STAR}")
+    return [
+        validated(FairShares, **fields),
+        *(
+            validated(Reranking, **dict(each) | own) if each.method == FAIR_STAR else each
+            for each in rerankings
+        ),
+    ]
