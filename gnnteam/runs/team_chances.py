@@ -20,8 +20,7 @@ from gnnteam.errors import DataError, RunError
 from gnnteam.models.success.estimator import SuccessEstimator
 from gnnteam.models.success.lineups import Lineups
 from gnnteam.models.success.measures import measure
-from gnnteam.runs.asking import check_query, describe_unknown, unknown
-from gnnteam.runs.query import Query
+from gnnteam.runs.asking import ask_one, describe_unknown_skills, unknown
 from gnnteam.runs.state import load_teams
 
 if TYPE_CHECKING:
@@ -88,7 +87,7 @@ class TeamChances:
         if not members:
             raise DataError("the team has no members; give the id of at least one")
         teams = self._teams
-        _check_members(teams, members)
+        self._check_members(members)
         team = self._propose(*(pa.array([ids], _LISTS) for ids in (members, skills)))
         skill_ids = pa.table({"id": pa.array(teams.skill_vocabulary.ids, pa.string())})
         return TeamChance(
@@ -109,17 +108,21 @@ class TeamChances:
         for stranger in unknown(self._teams.expert_vocabulary, pc.unique(members).to_pylist()):
             row = pc.list_parent_indices(table["members"])[pc.index(members, stranger).as_py()]
             try:
-                _check_members(self._teams, [stranger])
+                self._check_members([stranger])
             except DataError as error:
                 table.fail(row.as_py(), str(error))
         skills = table["skills"] if "skills" in table else pa.nulls(len(table), _LISTS)
         chances = self._estimator.chances(self._propose(table["members"], skills))
         return pa.table({"id": table["id"], "chance": chances})
 
+    def _check_members(self, members: Sequence[str]) -> None:
+        """Refuse a stranger in the words that a request for recommendations would."""
+        ask_one(self._teams, (), chosen=members)
+
     def _propose(self, members: pa.Array, skills: pa.Array) -> Lineups:
         vocabulary = self._teams.skill_vocabulary
         listed = pc.unique(pc.list_flatten(skills)).to_pylist()
-        if missing := describe_unknown("skill", vocabulary, listed):
+        if missing := describe_unknown_skills(self._teams, listed):
             logger.warning("ignored %s", missing)
         seats = from_lists(members, self._teams.expert_vocabulary)
         return Lineups(seats, from_lists(skills, vocabulary), np.diff(seats.indptr))
@@ -199,8 +202,3 @@ def _history(teams: Teams, run: Path) -> tuple[np.ndarray, Lineups, np.ndarray]:
 
 def _tally(succeeded: np.ndarray) -> str:
     return f"{succeeded.sum():,} that succeeded and {(~succeeded).sum():,} that failed"
-
-
-def _check_members(teams: Teams, members: Sequence[str]) -> None:
-    if strangers := unknown(teams.expert_vocabulary, members):
-        check_query(teams, Query(with_members=(strangers[0],)))
