@@ -95,8 +95,9 @@ def appraise_predictions(
     if isinstance(standard, Reranking):
         lists, reranker = Lists.blank(due, standard.method, shape), Reranker.of(standard, history)
         predictions, teams, reranked = rerank_predictions(predictions, reranker, test, skills, k)
-        lists.unmet[teams[teams >= 0]] = reranked.unmet.any(axis=1)[teams >= 0]
-        lists.missed[teams[teams >= 0]] = reranked.missed.any(axis=1)[teams >= 0]
+        tested = teams >= 0
+        lists.unmet[teams[tested]] = reranked.unmet[tested].any(axis=1)
+        lists.missed[teams[tested]] = reranked.missed[tested].any(axis=1)
         audits.append(audit(predictions, lists))
         results = predictions.measure(test, history, seed) | {
             "model": f"{results['model']} + {standard.method}",

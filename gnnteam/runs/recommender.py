@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -32,9 +32,7 @@ class Recommender:
     def __init__(self, scorer: Scorer) -> None:
         self.scorer, self.teams = scorer, scorer.teams
         self._whereabouts = Whereabouts(self.teams.experts)
-        self._rerankers = lru_cache(RERANKERS_REMEMBERED)(
-            lambda reranking: Reranker.of(reranking, self.teams)
-        )
+        self._rerankers = lru_cache(RERANKERS_REMEMBERED)(partial(Reranker.of, teams=self.teams))
 
     def answer(self, queries: Sequence[Query]) -> list[Answer]:
         answers, accepted = {}, {}

@@ -168,10 +168,8 @@ class Run:
             for standard in before_and_after(_as_list(methods), groups=by, **shares)
         ]
         if held_out:
-            requests, audits = (
-                len(self.test_teams),
-                audit_scorer(scorer, self.held_out, standards, k),
-            )
+            audits = audit_scorer(scorer, self.held_out, standards, k)
+            requests = len(self.test_teams)
         else:
             requests, audits = audit_without_answers(scorer, standards, k, self.manifest["seed"])
         about = {key: self.manifest[key] for key in ("model", "data", "split")}
@@ -195,9 +193,13 @@ class Run:
     def _recommender(self) -> Recommender:
         return Recommender(self.scorer)
 
-    @cached_property
+    @property
     def _tested(self) -> "Run":
-        return self if self.state == "tested" else Run(self.path, "tested", self.device)
+        return self if self.state == "tested" else self._reopened_as_tested
+
+    @cached_property
+    def _reopened_as_tested(self) -> "Run":
+        return Run(self.path, "tested", self.device)
 
     @cached_property
     def _own_fairness(self) -> dict[str, Any]:

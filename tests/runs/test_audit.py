@@ -102,3 +102,19 @@ def test_a_run_without_test_teams_is_audited_without_accuracy(cli, train_quickly
     assert (before["accuracy"], before["by_group"][0]["recall"]) == ({}, None)
     assert after["gap"] < 0.1 < before["gap"]
     assert "no test teams were kept" in cli("audit", run.path).stdout
+
+
+def test_predictions_are_re_ranked_without_a_run_too(cli, shared_run, small_teams, tmp_path):
+    run = shared_run("knn").path
+    gnnteam.save(small_teams, tmp_path / "data")
+    words = "--predictions", run / "predictions.parquet", "--rerank", "fair", "--json"
+    with_run = json.loads(cli("evaluate", run, *words).stdout)
+    without = json.loads(cli("evaluate", "--data", tmp_path / "data", *words).stdout)
+    assert (without["audits"], without["test"]) == (with_run["audits"], with_run["test"])
+    assert next(iter(without["baselines"])) == "predictions.parquet"
+
+
+def test_groups_alone_add_an_audit_to_the_usual_figures(cli, shared_run):
+    run = shared_run("knn")
+    found = json.loads(cli("evaluate", run.path, "--groups", "gender", "--json").stdout)
+    assert found == run.metrics | {"k": 10, "audits": run.audit("gender")["audits"]}
