@@ -2,8 +2,17 @@
 
 import json
 
+from gnnteam.fairness.config import FairnessConfig
 from gnnteam.models.registry import MODELS, model_class
-from gnnteam.training.config import Config, EvaluationConfig, Recipe, TrainConfig, WandbConfig
+from gnnteam.training.config import (
+    Config,
+    EvaluationConfig,
+    Recipe,
+    StreamConfig,
+    SuccessConfig,
+    TrainConfig,
+    WandbConfig,
+)
 from gnnteam.training.config_files import flatten
 from gnnteam.training.losses.base import LossConfig
 
@@ -22,6 +31,8 @@ gnnteam train configs/gat.yaml --data synthetic --set model.heads=2 --set train.
 
 A model that builds on another has a section `encoder` with that one's `model`, `train` and `loss`:
 `--set encoder=gat --set encoder.train.epochs=4`.
+
+The sections `stream`, `fairness` and `success` are off until one of their settings is given.
 """
 
 
@@ -60,6 +71,9 @@ def reference():
     sections = {
         "train": TrainConfig,
         "loss": LossConfig,
+        "stream": StreamConfig,
+        "fairness": FairnessConfig,
+        "success": SuccessConfig,
         "evaluation": EvaluationConfig,
         "wandb": WandbConfig,
     }

@@ -20,7 +20,8 @@ from gnnteam.models.registry import make_scorer
 from gnnteam.runs.evaluation import top_metrics
 from gnnteam.runs.held_out import HeldOut
 from gnnteam.runs.results import by_novelty
-from gnnteam.training.fitting import Fitted, Workshop
+from gnnteam.training.fitted import Fitted
+from gnnteam.training.fitting import Workshop
 from gnnteam.training.parts import Parts
 
 # Where a workshop looks, among its checkpoints, for an encoder that needs no more training.

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 import torch
 from pytorch_lightning import Callback
 
-from gnnteam.training.fitting import Workshop, make_module
-from gnnteam.training.loop import Schedule, run_trainer
+from gnnteam.training.fitting import Workshop
+from gnnteam.training.loop import run_trainer
+from gnnteam.training.module import TeamModule
+from gnnteam.training.schedule import Schedule
 
 WARM_UP_STEPS = 2
 # Quick steps are timed for longer, or start-up costs would reach their median.
@@ -59,7 +61,7 @@ def _train(contender, config, parts, device, schedule, validated, goal=2.0):
     built = watch.now() - started
     validate = Workshop(device, config.seed).validator(teams, parts.valid) if validated else None
     run_trainer(
-        make_module(config.model_copy(update={"train": train}), network, validate),
+        TeamModule(network, config.model_copy(update={"train": train}), validate),
         schedule,
         [watch],
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gnnteam.data.periods import Period, periods_of
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
 
@@ -35,10 +36,23 @@ class Split:
     fold: int | None = None
 
 
-def split_teams(teams: Teams, rule: str = "auto", seed: int = 0, fold: int | None = None) -> Split:
-    """Split by ``auto``, ``published``, ``random``, ``temporal[:YEAR]`` or ``none``."""
+def split_teams(
+    teams: Teams,
+    rule: str = "auto",
+    seed: int = 0,
+    fold: int | None = None,
+    period: Period | None = None,
+) -> Split:
+    """Split by ``auto``, ``published``, ``random``, ``temporal[:YEAR]`` or ``none``.
+
+    A stream gives its ``period``: ``auto`` then keeps to time if it can, and validation takes
+    the newest periods.
+    """
     if not re.match(SPLIT_PATTERN, rule):
         raise DataError(f"no split {rule!r}; use auto, published, random, temporal[:YEAR] or none")
+    times = periods_of(teams, period or "year")
+    if rule == "auto" and period and fold is None and not np.isnan(times).all():
+        rule = "none" if _latest_full_year(teams) is None else "temporal"
     if rule == "auto":
         rule = "published" if teams.published or fold is not None else _unpublished_rule(teams)
     if fold is not None and rule != "published":
@@ -50,9 +64,9 @@ def split_teams(teams: Teams, rule: str = "auto", seed: int = 0, fold: int | Non
         rest, test = _draw(np.arange(len(teams)), max(1, round(TEST_SHARE * len(teams))), rng)
         split = Split(rule, *_random_validation(rest, rng), test)
     elif rule == "none":
-        split = _by_time(rule, teams, np.arange(len(teams)), np.arange(0), rng)
+        split = _by_time(rule, times, np.arange(len(teams)), np.arange(0), rng)
     else:
-        split = _temporal(teams, rule.partition(":")[2], rng)
+        split = _temporal(teams, times, rule.partition(":")[2], rng)
     if not (len(split.train) and len(split.valid)):
         raise DataError(
             f"{teams.name}: the {split.name} split of {len(teams)} team(s) leaves "
@@ -95,7 +109,7 @@ def _published(teams: Teams, fold: int | None, rng: np.random.Generator) -> Spli
     return Split("published", *_random_validation(rest, rng), test)
 
 
-def _temporal(teams: Teams, chosen_year: str, rng: np.random.Generator) -> Split:
+def _temporal(teams: Teams, times: np.ndarray, chosen_year: str, rng: np.random.Generator) -> Split:
     years = teams.years
     if np.isnan(years).all():
         raise DataError(f"{teams.name} has no years, so no temporal split; use --split random")
@@ -110,14 +124,14 @@ def _temporal(teams: Teams, chosen_year: str, rng: np.random.Generator) -> Split
     if not len(test) or year == np.nanmin(years):
         lack = "before" if len(test) else "in"
         raise DataError(f"{teams.name} has no team {lack} {year} ({span}); choose another year")
-    return _by_time(f"temporal:{year}", teams, np.flatnonzero(~(years >= year)), test, rng)
+    return _by_time(f"temporal:{year}", times, np.flatnonzero(~(years >= year)), test, rng)
 
 
 def _by_time(
-    name: str, teams: Teams, rows: np.ndarray, test: np.ndarray, rng: np.random.Generator
+    name: str, times: np.ndarray, rows: np.ndarray, test: np.ndarray, rng: np.random.Generator
 ) -> Split:
-    """Validate on the newest of ``rows``: whole years, unless these would be most of the teams."""
-    years = teams.years[rows]
+    """Validate on the newest of ``rows``: whole periods, unless these are most of the teams."""
+    years = times[rows]
     dated = np.flatnonzero(~np.isnan(years))
     if not len(dated):
         return Split(name, *_random_validation(rows, rng), test)

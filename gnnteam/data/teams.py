@@ -100,6 +100,11 @@ class Teams:
         """The distinct locations, and the number of each team's, -1 where it has none."""
         return number_labels(self._column("location", pa.string()))
 
+    def places_among(self, other: Self) -> np.ndarray:
+        """Each team's location, numbered as ``other`` does; -1 where that does not know it."""
+        names, numbers = self.places
+        return np.append(other.places[0].find(names.ids), -1)[numbers]
+
     @property
     def outcomes(self) -> np.ndarray:
         """1 for a team that succeeded, -1 for one that failed, and 0 where it is not known."""
@@ -133,11 +138,11 @@ class Teams:
         )
 
     def restrict(self, skills: np.ndarray, experts: np.ndarray) -> Self:
-        """The same teams over some of the skills and experts, given in ascending order."""
+        """The same teams over some of the skills and experts, renumbered in that order."""
         return replace(
             self,
-            skills=self.skills[:, skills],
-            members=self.members[:, experts],
+            skills=self.skills[:, skills].sorted_indices(),
+            members=self.members[:, experts].sorted_indices(),
             skill_vocabulary=self.skill_vocabulary.take(skills),
             expert_vocabulary=self.expert_vocabulary.take(experts),
             experts=self.experts.take(experts),

@@ -105,6 +105,9 @@ class Csr:
         values = self.values if values is None else values
         return values.new_zeros(len(self), *values.shape[1:]).index_add_(0, self.rows, values)
 
+    def column_sums(self) -> Tensor:
+        return self.values.new_zeros(self.width).index_add_(0, self.columns, self.values)
+
     def padded(self, length: int, fill: int) -> Tensor:
         """``[rows, length]``: the first columns of each row, followed by ``fill``."""
         dense = self.columns.new_full((len(self), length + 1), fill)

@@ -1,8 +1,10 @@
 """The part of a graph that one training step reads."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,6 +15,9 @@ from gnnteam.graph.structures import EdgeType, nodes_of_teams
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
+# Hiding subtracts weights, and what is left below this share of an edge is rounding error.
+ROUNDING = 1e-5
+
 
 @dataclass(frozen=True)
 class Block:
@@ -21,13 +26,13 @@ class Block:
     Attributes:
         adjacency: those targets x ``sources``.
         sources: node numbers in the whole graph.
-        source_degrees: each source's total edge weight in this relation, over the whole graph.
+        source_degrees: finds each source's total edge weight in this relation.
         target_degrees: each target's, which counts the edges that a sample left out.
     """
 
     adjacency: Csr
     sources: Tensor
-    source_degrees: Tensor
+    source_degrees: Callable[[], Tensor]
     target_degrees: Tensor
 
     @property
@@ -43,10 +48,17 @@ class Neighbours:
 
     adjacency: dict[EdgeType, Csr]
     team_nodes: dict[str, Csr]
+    team_weights: Tensor
 
     @classmethod
-    def of(cls, graph: "HeteroData", teams: Teams, device: torch.device) -> Self:
-        """From what ``build_graph`` made of ``teams``."""
+    def of(
+        cls,
+        graph: "HeteroData",
+        teams: Teams,
+        device: torch.device,
+        team_weights: np.ndarray | None = None,
+    ) -> Self:
+        """From what ``build_graph`` made of ``teams`` and their weights."""
         adjacency = {}
         for edge_type, edges in graph.edge_items():
             sources, targets = edges.edge_index.to(device)
@@ -54,7 +66,9 @@ class Neighbours:
             weights = edges.edge_weight.to(device)
             adjacency[edge_type] = Csr.from_sorted(targets, sources, weights, shape)
         incidences = {name: nodes_of_teams(teams, name) for name in graph.node_types}
-        return cls(adjacency, {k: Csr.from_scipy(v, device) for k, v in incidences.items()})
+        team_nodes = {k: Csr.from_scipy(v, device) for k, v in incidences.items()}
+        team_weights = np.ones(len(teams)) if team_weights is None else team_weights
+        return cls(adjacency, team_nodes, torch.tensor(team_weights, device=device).float())
 
     def hiding(self, rows: Tensor) -> Self:
         """The graph as if the members of the teams ``rows`` were unknown."""
@@ -64,10 +78,11 @@ class Neighbours:
                 targets = self.team_nodes[target].take(rows)
                 sources = self.team_nodes[source].take(rows[targets.rows])
                 found, positions = edges.locate(targets.columns[sources.rows], sources.columns)
-                weights = edges.values.clone()
-                weights.index_add_(0, positions[found], -sources.values[found])
+                positions, owners = positions[found], rows[targets.rows[sources.rows[found]]]
+                weights = edges.values.index_add(0, positions, -self.team_weights[owners])
+                weights[positions] *= weights[positions] > ROUNDING * edges.values[positions]
                 adjacency[source, relation, target] = edges.with_values(weights)
-        return type(self)(adjacency, self.team_nodes)
+        return replace(self, adjacency=adjacency)
 
     def block(self, edge_type: EdgeType, targets: Tensor, fan_out: int | None = None) -> Block:
         """The edges into ``targets``: all, or a random sample of about ``fan_out`` for each."""
@@ -75,13 +90,14 @@ class Neighbours:
         edges = whole.take(targets)
         kept, target_degrees = edges.values > 0, edges.row_sums()
         if fan_out:
-            # Whoever has few enough neighbours keeps them all.
-            kept &= torch.rand_like(edges.values) * edges.lengths[edges.rows] < fan_out
+            # Of many neighbours, each is drawn by its weight, and then stands for those left out.
+            bars = (target_degrees / fan_out * (edges.lengths > fan_out))[edges.rows]
+            kept &= torch.rand_like(bars) * bars < edges.values
+            edges = edges.with_values(edges.values.maximum(bars))
         edges = edges.keep(kept)
         sources, columns = distinct(edges.columns, whole.width)
-        degrees = whole.values.new_zeros(whole.width).index_add_(0, whole.columns, whole.values)
         adjacency = Csr(edges.pointers, columns, edges.values, len(sources))
-        return Block(adjacency, sources, degrees[sources], target_degrees)
+        return Block(adjacency, sources, lambda: whole.column_sums()[sources], target_degrees)
 
 
 def distinct(nodes: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, diags_array, eye_array
 
 from gnnteam.data.incidence import incidence
 from gnnteam.data.teams import Teams
@@ -35,9 +35,10 @@ def nodes_of_teams(teams: Teams, node_type: str) -> csr_array:
     return {"skill": teams.skills, "expert": teams.members}[node_type]
 
 
-def shared_teams(teams: Teams, source: str, target: str) -> csr_array:
-    """Target x source: how many teams have both. Nobody is their own neighbour."""
-    counts = csr_array(nodes_of_teams(teams, target).T @ nodes_of_teams(teams, source))
+def shared_teams(teams: Teams, source: str, target: str, weights: np.ndarray) -> csr_array:
+    """Target x source: the total weight of the teams with both. Nobody is their own neighbour."""
+    sources = diags_array(weights.astype(np.float32)) @ nodes_of_teams(teams, source)
+    counts = csr_array(nodes_of_teams(teams, target).T) @ sources
     if source == target:
         counts.setdiag(0)
         counts.eliminate_zeros()

@@ -7,10 +7,13 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from gnnteam.data.teams import Teams
+from gnnteam.errors import DataError
 from gnnteam.graph.csr import Csr
+from gnnteam.graph.slate import Slate
 from gnnteam.models.weights import Weights
 from gnnteam.settings import Settings
 
@@ -21,6 +24,23 @@ class ModelConfig(Settings):
     def suited_to(self, teams: Teams) -> Self:
         """The settings with which to train on ``teams``. They stay as further teams join."""
         return self
+
+    def check(self, teams: Teams) -> None:
+        """Refuse teams that lack what these settings need."""
+
+
+class ContextConfig(ModelConfig):
+    """Settings of a model that can read more of a team than its skills and members."""
+
+    place: bool = Field(False, description="Let teams' locations and the request's inform it.")
+    outcomes: bool = Field(False, description="Read which teams failed. `success` sets it.")
+
+    def check(self, teams: Teams) -> None:
+        if self.place and not len(teams.places[0]):
+            raise DataError(
+                f"{teams.name}: no training team has a location; fill in the column 'location', "
+                "or leave model.place off"
+            )
 
 
 class Model:
@@ -45,6 +65,10 @@ class Baseline(Model, ABC):
         """The weights that do best on validation. They stay valid as teams are added."""
 
 
+# Training requests lose their place this often, so that requests without one are served too.
+PLACE_DROPOUT = 0.2
+
+
 class Scores(Protocol):
     """A batch of training requests, whose logits a loss asks for once, in one of two forms."""
 
@@ -61,10 +85,16 @@ class Scores(Protocol):
 
 @dataclass(frozen=True)
 class Step:
-    """Scores for the configured loss, and any loss that is the model's own."""
+    """Scores for the configured loss, and any loss that is the model's own.
+
+    Attributes:
+        own_loss: a mean, or a value for each request.
+        slate: from a model without ``scores``, what its own loss was computed on.
+    """
 
     scores: Scores | None = None
     own_loss: Tensor | float = 0.0
+    slate: Slate | None = None
 
 
 class Network(Model, nn.Module, ABC):
@@ -75,6 +105,10 @@ class Network(Model, nn.Module, ABC):
         while True:
             shuffled = torch.tensor(rng.permutation(rows), device=self.device)
             yield from shuffled.tensor_split(max(1, round(len(rows) / size)))
+
+    def rows_of(self, batch: Any) -> Tensor:
+        """The teams whose requests a batch holds."""
+        return batch
 
     @abstractmethod
     def forward(self, batch: Any) -> Step: ...
@@ -90,4 +124,10 @@ class Network(Model, nn.Module, ABC):
     def inherit(self, older: Mapping[str, Tensor]) -> None:
         """Take over the state of a network that knew only the first skills, experts and teams."""
         for name, tensor in self.state_dict().items():
-            tensor[tuple(map(slice, older[name].shape))] = older[name].to(tensor)
+            overlay(tensor, older[name])
+
+
+def overlay(larger: Tensor, smaller: Tensor) -> Tensor:
+    """Write ``smaller`` over the first rows and columns of ``larger``."""
+    larger[tuple(map(slice, smaller.shape))] = smaller.to(larger)
+    return larger

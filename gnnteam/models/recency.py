@@ -2,6 +2,8 @@
 
 import numpy as np
 
+FAINTEST = 1e-3
+
 
 def team_ages(years: np.ndarray, reference: float | None = None) -> np.ndarray:
     """Years between each team and ``reference``, by default the newest team's year.
@@ -12,3 +14,9 @@ def team_ages(years: np.ndarray, reference: float | None = None) -> np.ndarray:
         return np.zeros(len(years), np.float32)
     ages = np.abs((np.nanmax(years) if reference is None else reference) - years)
     return np.nan_to_num(ages, nan=np.nanmedian(ages)).astype(np.float32)
+
+
+def decay(years: np.ndarray, half_life: float | None) -> np.ndarray:
+    """A weight per team, from 1 for the newest down to ``FAINTEST``."""
+    ages = team_ages(years)
+    return (0.5 ** (ages / half_life)).clip(min=FAINTEST) if half_life else np.ones_like(ages)

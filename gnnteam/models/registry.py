@@ -57,4 +57,7 @@ def model_class(name: str) -> "type[Model]":
 
 
 def make_scorer(weights: "Weights", teams: "Teams", device: "torch.device") -> "Scorer":
-    return resolve_name(f"{__package__}.{SCORERS[weights.scorer]}")(weights, teams, device)
+    from gnnteam.models.offset import OFFSETS, OffsetScorer
+
+    scorer = resolve_name(f"{__package__}.{SCORERS[weights.scorer]}")(weights, teams, device)
+    return OffsetScorer(scorer) if OFFSETS in weights.settings else scorer

@@ -39,6 +39,9 @@ class Scorer(ABC):
     completes_teams = False
     """Whether the members already chosen change the scores."""
 
+    uses_place = False
+    """Whether the request's place changes the scores."""
+
     def __init__(self, weights: Weights, teams: Teams, device: torch.device) -> None:
         self.weights, self.teams, self.device = weights, teams, device
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import torch
 from torch import Tensor
 
 ENCODER_PREFIX = "encoder/"
@@ -37,6 +38,6 @@ class Weights:
         return cls(description["scorer"], own, description["settings"], encoder)
 
     def in_half_precision(self) -> Self:
-        tensors = {k: v.half() if v.is_floating_point() else v for k, v in self.tensors.items()}
+        tensors = {k: v.half() if v.dtype == torch.float32 else v for k, v in self.tensors.items()}
         encoder = self.encoder and self.encoder.in_half_precision()
         return type(self)(self.scorer, tensors, self.settings, encoder)

@@ -1,9 +1,11 @@
-"""Estimates with their intervals, as every report and comparison draws them."""
+"""Charts that reports, comparisons and experiments share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from gnnteam.plots import PALETTE
 
@@ -11,6 +13,8 @@ Estimate = tuple[float, float, float]
 """A share, and the low and high ends of its interval."""
 
 LONGEST_LABEL = 48
+MOST_TICKS = 8
+WAYS = {"warm": "warm start", "scratch": "retrained from scratch", "frozen": "frozen"}
 
 
 def draw_estimates(
@@ -37,3 +41,21 @@ def draw_estimates(
 def _shortened(label: str) -> str:
     """Keeps the end, where paths differ."""
     return label if len(label) <= LONGEST_LABEL else f"…{label[1 - LONGEST_LABEL :]}"
+
+
+def draw_stream(snapshots: Sequence[dict[str, Any]], figure: Figure) -> None:
+    """Each way of keeping up: its accuracy on a snapshot, and what it cost to train for it."""
+    tested = [record for record in snapshots if record["tests"]]
+    accuracy, cost = figure.subplots(1, 2)
+    for (way, label), colour in zip(WAYS.items(), (*PALETTE[:2], PALETTE[-1]), strict=True):
+        points = [(x, r["tests"][way]) for x, r in enumerate(tested) if way in r["tests"]]
+        if points:
+            places, tests = zip(*points, strict=True)
+            scores = [100 * test["ndcg@10"] for test in tests]
+            accuracy.plot(places, scores, ".-", color=colour, label=label)
+            cost.plot(places, [test["seconds"] for test in tests], ".-", color=colour)
+    for axes, label in (accuracy, "nDCG@10 (%)"), (cost, "Seconds of training"):
+        axes.set(xlabel="Snapshot, tested before it is trained on", ylabel=label, ylim=(0, None))
+        shown = range(0, len(tested), -(-len(tested) // MOST_TICKS))
+        axes.set_xticks(shown, [tested[place]["name"] for place in shown])
+    figure.legend(loc="outside upper center", ncols=len(WAYS))

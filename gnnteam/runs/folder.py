@@ -19,6 +19,7 @@ PER_TEAM = "per_team.parquet"
 EMBEDDINGS = "embeddings"
 REPORT = "report.html"
 TEST_TEAMS = "test"
+SNAPSHOTS = "snapshots"
 STATES = ("tested", "serving")
 UNFINISHED = "unfinished"
 OUTPUTS = (
@@ -30,10 +31,13 @@ OUTPUTS = (
     EMBEDDINGS,
     REPORT,
     TEST_TEAMS,
+    SNAPSHOTS,
     *STATES,
 )
 # The manifest's entries that metrics.json repeats.
 DESCRIPTION = ("format", "model", "data", "split", "fold", "teams", "valid", "valid_baselines")
+# Those that it repeats if they are there: they set a run apart from the usual protocol.
+CAVEATS = ("uses_place", "successful_only")
 
 
 def is_run(path: str | Path) -> bool:

@@ -1,7 +1,7 @@
 """Teams that a model has not seen, as questions for it and answers kept from it."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,6 +12,11 @@ from gnnteam.data.teams import Teams
 from gnnteam.models.requests import Requests
 
 MAX_TEST_TEAMS = 25_000
+
+
+def counted(test: Teams, manifest: dict[str, Any]) -> Teams:
+    """Those of a run's test teams on which rankings are measured."""
+    return test.take(np.flatnonzero(test.outcomes > 0)) if manifest.get("successful_only") else test
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class HeldOut:
     def of(cls, teams: Teams, history: Teams, dated: bool) -> Self:
         skills = translate(teams.skills, teams.skill_vocabulary, history.skill_vocabulary)
         requests = Requests.of_skills(skills, history.num_experts)
+        # Only a model that was trained with `model.place` reads them.
+        requests = replace(requests, places=teams.places_among(history))
         return cls(
             history,
             replace(requests, years=teams.years) if dated else requests,

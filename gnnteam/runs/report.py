@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from gnnteam.models.scorer import Scorer
 from gnnteam.pages import inline_figure, write_page
 from gnnteam.plots import PALETTE, styled_figure
-from gnnteam.runs.charts import draw_estimates
+from gnnteam.runs.charts import draw_estimates, draw_stream
 from gnnteam.runs.embedding_map import EmbeddingMap
 from gnnteam.runs.results import by_model, result_notes, valid_scores
 
@@ -35,6 +35,8 @@ def write_report(
         pictures["reliability"] = _picture(partial(_reliability, results["reliability"]), NARROW, 4)
     if manifest["curve"]:
         pictures["curves"] = _picture(partial(_curves, manifest), WIDE)
+    if any(record["tests"] for record in manifest.get("snapshots", ())):
+        pictures["stream"] = _picture(partial(draw_stream, manifest["snapshots"]), WIDE)
     if layout:
         pictures["map"] = _picture(partial(_map, layout), 6, 5)
     write_page(

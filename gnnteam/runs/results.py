@@ -15,12 +15,16 @@ from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
 from gnnteam.models.weights import Weights
 from gnnteam.runs.evaluation import Outcome, measure, top_metrics
-from gnnteam.runs.folder import DESCRIPTION
+from gnnteam.runs.folder import CAVEATS, DESCRIPTION
 from gnnteam.runs.held_out import HeldOut
 from gnnteam.runs.predictions import predictions_table
 
 MAX_COMPLETION_TEAMS = 2000
 POPULARITY_BOUNDS = (1, 3, 10, 30, 100)
+CAVEAT_NOTES = {
+    "uses_place": "The model was given each team's place. The baselines were not.",
+    "successful_only": "Only successful teams are measured. The baselines ignore success.",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Evaluation:
 
 def untested_results(manifest: dict[str, Any]) -> dict[str, Any]:
     """The part of ``metrics.json`` that needs no test team."""
-    return {"test": {}, **{key: manifest[key] for key in DESCRIPTION}}
+    caveats = {key: True for key in CAVEATS if manifest.get(key)}
+    return {"test": {}, **{key: manifest[key] for key in DESCRIPTION}, **caveats}
 
 
 def evaluate(model: Scorer, test: Teams, manifest: dict[str, Any]) -> Evaluation:
@@ -137,7 +142,8 @@ def result_notes(results: dict[str, Any]) -> list[str]:
         "Ids in the file that are not of these test teams, ignored": match.get("other_teams"),
         "Unknown experts in the file, counted as misses": match.get("unknown_experts"),
     }
-    return [f"{note}: {count:,}." for note, count in notes.items() if count]
+    caveats = [note for key, note in CAVEAT_NOTES.items() if results.get(key)]
+    return caveats + [f"{note}: {count:,}." for note, count in notes.items() if count]
 
 
 def result_rows(results: dict[str, Any]) -> list[dict[str, Any]]:

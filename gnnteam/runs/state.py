@@ -2,9 +2,10 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -31,13 +32,20 @@ class State:
 
     teams: Teams
     weights: Weights
+    snapshots: Sequence[dict[str, Any]] = ()
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(load_teams(folder), load_weights(verified(folder, WEIGHTS)))
+        teams, weights = load_teams(folder), load_weights(verified(folder, WEIGHTS))
+        return cls(teams, weights, read_json(folder / CONTENTS).get("snapshots", ()))
 
 
-def save_state(folder: Path, teams: Teams, weights: dict[str, Weights]) -> None:
+def save_state(
+    folder: Path,
+    teams: Teams,
+    weights: dict[str, Weights],
+    snapshots: Sequence[dict[str, Any]] = (),
+) -> None:
     """Write ``teams`` and the named files of weights as one folder, all or nothing."""
     with atomic_path(folder) as draft:
         draft.mkdir()
@@ -57,9 +65,8 @@ def save_state(folder: Path, teams: Teams, weights: dict[str, Weights]) -> None:
         for name, content in weights.items():
             save_weights(content, draft / name)
         checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
-        write_json(
-            draft / CONTENTS, {"name": teams.name, "credit": teams.credit, "crc32": checksums}
-        )
+        about = {"name": teams.name, "credit": teams.credit, "snapshots": list(snapshots)}
+        write_json(draft / CONTENTS, about | {"crc32": checksums})
 
 
 def load_teams(folder: Path) -> Teams:

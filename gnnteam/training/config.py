@@ -1,9 +1,12 @@
 """The typed settings of a run."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, SerializeAsAny
 
+from gnnteam.data.periods import Period
+from gnnteam.data.teams import Teams
+from gnnteam.fairness.config import FairnessConfig
 from gnnteam.models.model import ModelConfig
 from gnnteam.runs.held_out import MAX_TEST_TEAMS
 from gnnteam.settings import Settings
@@ -27,6 +30,8 @@ class TrainConfig(Settings):
     refit_passes: int = Field(
         3, ge=0, description="Passes over teams that join after validation, among older ones."
     )
+    refit_rate: float = Field(0.3, gt=0, description="A refit's share of the learning rate.")
+    replay: float = Field(2, ge=0, description="Older teams in a refit for each new one.")
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = Field(
         "auto", description="auto is mixed on a GPU, and on a CPU with bfloat16 instructions."
     )
@@ -35,7 +40,32 @@ class TrainConfig(Settings):
     )
 
 
+class StreamConfig(Settings):
+    period: Period = Field("year", description="year, or with a date column quarter or month.")
+    snapshots: int = Field(
+        6, gt=0, description="Most snapshots of the training teams. The first takes all older ones."
+    )
+    half_life: float | None = Field(
+        2, gt=0, description="Years in which a team's weight halves, in the graph and in replay."
+    )
+    passes: int = Field(2, gt=0, description="Passes over a snapshot's teams.")
+    rate: float = Field(0.6, gt=0, description="A warm start's share of the learning rate.")
+    test_teams: int = Field(2000, gt=0, description="Most teams of a snapshot that test the model.")
+    retrain: bool = Field(
+        False, description="Also train from scratch at each snapshot, to compare."
+    )
+
+
+class SuccessConfig(Settings):
+    failure_weight: float = Field(
+        0.3, ge=0, description="How much a failed team counts against its members."
+    )
+
+
 class EvaluationConfig(Settings):
+    teams: Literal["all", "successful"] = Field(
+        "all", description="The validation and test teams that count."
+    )
     max_valid_teams: int = Field(2000, gt=0, description="Size of the early-stopping sample.")
     max_test_teams: int = Field(
         MAX_TEST_TEAMS, gt=0, description="More test teams than this are sampled."
@@ -58,6 +88,36 @@ class Recipe(Settings):
     train: TrainConfig | None = None
     loss: LossConfig | None = None
     encoder: "Recipe | None" = Field(None, description="A model trained first, to build on.")
+    stream: StreamConfig | None = None
+    fairness: FairnessConfig | None = None
+    success: SuccessConfig | None = None
+
+    @property
+    def inner(self) -> "Recipe | None":
+        """The encoder's recipe. It goes through the same snapshots and outcomes."""
+        shared = {"stream": self.stream, "success": self.success}
+        return self.encoder and self.encoder.model_copy(update=shared)
+
+    def model_for(self, teams: Teams) -> ModelConfig:
+        """The model's settings, with those of its own that the other sections imply."""
+        implied: dict[str, Any] = {
+            "half_life": self.stream and self.stream.half_life,
+            "outcomes": self.success is not None,
+            "groups": self.fairness and self.fairness.groups,
+        }
+        unset = {k: v for k, v in implied.items() if v and not getattr(self.model, k, True)}
+        self.model.check(teams)
+        return self.model.model_copy(update=unset).suited_to(teams)
+
+    def for_refit(self) -> Self:
+        """The settings under which a trained model learns from further teams."""
+        assert self.train is not None
+        train, stream = self.train, self.stream
+        rate, passes = (
+            (stream.rate, stream.passes) if stream else (train.refit_rate, train.refit_passes)
+        )
+        gentler = {"learning_rate": train.learning_rate * rate, "refit_passes": passes}
+        return self.model_copy(update={"train": train.model_copy(update=gentler)})
 
 
 class Config(Recipe):

@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
 AnySettings = TypeVar("AnySettings", bound=BaseModel)
 OPTIONAL_SECTIONS = ("train", "loss", "encoder")
+# These plug into the training of any network, and are off unless given.
+PLUG_INS = ("stream", "fairness", "success")
 
 
 def load_config(path: str | Path | None = None, *overrides: Mapping[str, Any]) -> Config:
@@ -122,6 +124,8 @@ def _resolve(kind: type[AnyRecipe], given: Any, prefix: str) -> AnyRecipe:
         settings["encoder"] = _resolve(Recipe, settings["encoder"], f"{prefix}encoder.")
     settings["model"] = _validate(model.Config, settings["model"], prefix, "model.", known)
     unused = [name for name in OPTIONAL_SECTIONS if name in given and name not in model.defaults]
+    if not issubclass(model, Network):
+        unused += [name for name in PLUG_INS if given.get(name) is not None]
     if "encoder" in unused:
         settings["encoder"] = None
     recipe = _validate(kind, settings, prefix, "", known)

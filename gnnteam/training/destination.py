@@ -11,6 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from gnnteam.data.groups import Groups
+from gnnteam.data.periods import periods_of
 from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError, DataError, RunError
 from gnnteam.files import names_in, write_text
@@ -149,7 +151,12 @@ def fingerprint(config: Config, teams: Teams, more: str = "") -> str:
     digest = hashlib.sha256((config.model_dump_json(exclude=INCIDENTAL) + more).encode())
     for matrix in (teams.skills, teams.members):
         digest.update(matrix.indptr.tobytes() + matrix.indices.tobytes())
-    digest.update(teams.years.tobytes())
+    for values in teams.years, teams.outcomes, teams.places[1]:
+        digest.update(values.tobytes())
+    if config.stream:
+        digest.update(periods_of(teams, config.stream.period).tobytes())
+    if config.fairness:
+        digest.update(Groups.of(teams, config.fairness.groups).labels.tobytes())
     if split := teams.published:
         folds = [rows for fold in split.folds.values() for rows in (fold.train, fold.valid)]
         digest.update(b"|".join(rows.tobytes() for rows in (split.test, *folds)))

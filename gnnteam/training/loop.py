@@ -5,7 +5,6 @@ import signal
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,32 +17,8 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from gnnteam.devices import choose_precision
-from gnnteam.training.config import TrainConfig
 from gnnteam.training.module import TeamModule
-
-# A batch's memberships are hidden from the graph, so it has to be a small part of the teams.
-MIN_STEPS_PER_EPOCH = 20
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """Which teams training goes through, and in what steps."""
-
-    rows: np.ndarray
-    batch_size: int
-    steps_per_epoch: int
-    epochs: int
-    seed: int
-
-    @classmethod
-    def full(cls, config: TrainConfig, num_teams: int, seed: int) -> "Schedule":
-        size = batch_size(config, num_teams)
-        steps = max(1, round(min(num_teams, config.max_epoch_teams or num_teams) / size))
-        return cls(np.arange(num_teams), size, steps, config.epochs, seed)
-
-
-def batch_size(config: TrainConfig, num_teams: int) -> int:
-    return max(1, min(config.batch_size, num_teams // MIN_STEPS_PER_EPOCH))
+from gnnteam.training.schedule import Schedule
 
 
 class Epochs:

@@ -1,11 +1,12 @@
 """AdamW, and Muon for the weight matrices of small dense networks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from gnnteam.models.model import overlay
 from gnnteam.training.config import TrainConfig
 
 BETAS = (0.9, 0.99)
@@ -16,6 +17,7 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 NEWTON_SCHULZ_STEPS = 5
 # Gives an orthogonal update the root mean square of a typical one of AdamW's.
 ADAMW_RMS = 0.2
+MOMENTS = "moments/"
 
 
 def make_optimizer(
@@ -26,6 +28,29 @@ def make_optimizer(
     if config.optimizer == "muon":
         return MuonWithAdamW(settings, betas=BETAS, weight_decay=config.weight_decay, foreach=True)
     return torch.optim.AdamW(settings, betas=BETAS, weight_decay=config.weight_decay, fused=True)
+
+
+def moments_of(optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
+    """Its state, in half the space. float16 would round the squared gradients to zero."""
+    return {
+        f"{MOMENTS}{index}/{name}": value.long() if name == "step" else value.bfloat16()
+        for index, state in optimizer.state_dict()["state"].items()
+        for name, value in state.items()
+    }
+
+
+def load_moments(optimizer: torch.optim.Optimizer, moments: Mapping[str, Tensor]) -> None:
+    """Take over ``moments_of`` an optimiser whose tables were shorter. New rows start at rest."""
+    parameters = [p for group in optimizer.param_groups for p in group["params"]]
+    states = {}
+    for index, parameter in enumerate(parameters):
+        if (step := moments.get(f"{MOMENTS}{index}/step")) is not None:
+            states[index] = {"step": step.float()}
+            for name in "exp_avg", "exp_avg_sq":
+                states[index][name] = torch.zeros_like(parameter)
+                if (older := moments.get(f"{MOMENTS}{index}/{name}")) is not None:
+                    overlay(states[index][name], older)
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
 
 
 class MuonWithAdamW(torch.optim.AdamW):

@@ -7,13 +7,19 @@ from typing import Self
 
 import numpy as np
 
+from gnnteam.data.periods import Period
 from gnnteam.data.splits import Split, sample_rows, split_teams
 from gnnteam.data.teams import Teams
+from gnnteam.errors import DataError
+from gnnteam.graph.snapshots import in_time_order
 from gnnteam.models.weights import Weights
 from gnnteam.runs.held_out import HeldOut
-from gnnteam.training.config import Config
+from gnnteam.training.config import Config, EvaluationConfig
 from gnnteam.training.config_files import load_config
-from gnnteam.training.fitting import Fitted, Workshop
+from gnnteam.training.fair_serving import at_target_gap
+from gnnteam.training.fitted import Fitted
+from gnnteam.training.fitting import Workshop
+from gnnteam.training.streaming import fitter
 
 
 @dataclass(frozen=True)
@@ -22,17 +28,30 @@ class Parts:
 
     teams: Teams
     split: Split
-    train: Teams
-    valid: HeldOut
+    period: Period | None
+    evaluation: EvaluationConfig
+    seed: int
 
     @classmethod
     def of(cls, teams: Teams, config: Config) -> Self:
-        split = split_teams(teams, config.split, config.seed, config.fold)
-        train = teams.take(split.train).compact()
-        sample = sample_rows(len(split.valid), config.evaluation.max_valid_teams, config.seed)
-        return cls(
-            teams, split, train, HeldOut.of(teams.take(split.valid[sample]), train, split.dated)
-        )
+        period = config.stream.period if config.stream else None
+        split = split_teams(teams, config.split, config.seed, config.fold, period)
+        if config.success and not (teams.outcomes[split.train] < 0).any():
+            raise DataError(
+                f"{teams.name}: no training team has failed, so there is nothing for the section "
+                "`success` to learn; fill in the column 'success' with true and false"
+            )
+        return cls(teams, split, period if split.dated else None, config.evaluation, config.seed)
+
+    @cached_property
+    def train(self) -> Teams:
+        return self._ordered(self.teams.take(self.split.train).compact())
+
+    @cached_property
+    def valid(self) -> HeldOut:
+        rows = self._counted(self.split.valid, "validation")
+        sample = rows[sample_rows(len(rows), self.evaluation.max_valid_teams, self.seed)]
+        return HeldOut.of(self.teams.take(sample), self.train, self.split.dated)
 
     def __str__(self) -> str:
         split = self.split
@@ -45,12 +64,14 @@ class Parts:
     @property
     def counts(self) -> dict[str, int]:
         sizes = {part: len(getattr(self.split, part)) for part in ("train", "valid", "test")}
+        if sizes["test"]:
+            sizes["test"] = len(self._counted(self.split.test, "test"))
         return sizes | {"experts": self.teams.num_experts}
 
     @cached_property
     def history(self) -> Teams:
         """What the tested state has seen."""
-        return self.train.join(self.teams.take(self._validated).compact())
+        return self.train.join(self._ordered(self.teams.take(self._validated).compact()))
 
     def test(self, config: Config) -> Teams:
         """The test teams, or a seeded sample of them if they are too many."""
@@ -63,11 +84,14 @@ class Parts:
 
     def fit(self, config: Config, workshop: Workshop) -> Fitted:
         """Train and choose. No test team takes part."""
-        return workshop.fit(config, self.visible(self.train), self.valid)
+        fitted = fitter(config, workshop).fit(config, self._seen_in_training, self.valid)
+        if config.fairness and config.fairness.target_gap is not None:
+            return at_target_gap(fitted, config.fairness, self.valid.requests, workshop.device)
+        return fitted
 
     def validate(self, weights: Weights, workshop: Workshop) -> float:
         """The nDCG@10 of a result of ``fit`` on the validation teams."""
-        return workshop.validator(self.visible(self.train), self.valid)(weights)
+        return workshop.validator(self._seen_in_training, self.valid)(weights)
 
     def tune_baselines(self, names: Iterable[str], workshop: Workshop) -> dict[str, Weights]:
         quiet = replace(workshop, checkpoints=None)
@@ -75,15 +99,31 @@ class Parts:
 
     def join_validation(self, config: Config, workshop: Workshop, fitted: Fitted) -> Fitted:
         """Carry the result of ``fit`` over to ``history``: the tested state."""
-        seen = self.visible(self.history)
-        return workshop.join(config, fitted, seen, len(self._validated), refit=True)
+        return fitter(config, workshop).join(config, fitted, self.visible(self.history), refit=True)
 
     def join_rest(self, config: Config, workshop: Workshop, tested: Fitted) -> tuple[Teams, Fitted]:
         """Carry the tested state over to all teams: the serving state."""
         known = np.concatenate([self.split.train, self._validated])
         rest = np.setdiff1d(np.arange(len(self.teams)), known)
-        seen = self.history.join(self.teams.take(rest))
-        return seen, workshop.join(config, tested, self.visible(seen), len(rest), refit=True)
+        seen = self.history.join(self._ordered(self.teams.take(rest)))
+        return seen, fitter(config, workshop).join(config, tested, self.visible(seen), refit=True)
+
+    def _ordered(self, teams: Teams) -> Teams:
+        return in_time_order(teams, self.period) if self.period else teams
+
+    def _counted(self, rows: np.ndarray, part: str) -> np.ndarray:
+        if self.evaluation.teams == "all":
+            return rows
+        if not (successful := self.teams.outcomes[rows] > 0).any():
+            raise DataError(
+                f"{self.teams.name}: no {part} team is marked as a success; fill in the column "
+                "'success', choose another --split, or set evaluation.teams=all"
+            )
+        return rows[successful]
+
+    @cached_property
+    def _seen_in_training(self) -> Teams:
+        return self.visible(self.train)
 
     @property
     def _validated(self) -> np.ndarray:

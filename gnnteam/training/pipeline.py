@@ -15,11 +15,12 @@ from gnnteam import __version__
 from gnnteam.data.loading import load
 from gnnteam.data.teams import Teams
 from gnnteam.devices import choose_device, describe_device, within_memory
-from gnnteam.files import write_json, write_text
+from gnnteam.files import atomic_path, write_json, write_text
 from gnnteam.models.registry import BASELINES, make_scorer
 from gnnteam.models.scorer import Scorer
 from gnnteam.runs import folder
 from gnnteam.runs.export import export_embeddings
+from gnnteam.runs.held_out import counted
 from gnnteam.runs.report import write_report
 from gnnteam.runs.results import evaluate, untested_results
 from gnnteam.runs.run import Run, open_run
@@ -27,7 +28,8 @@ from gnnteam.runs.state import PARAMETERS, WEIGHTS, save_state
 from gnnteam.training.config import Config
 from gnnteam.training.config_files import dump_config, load_config
 from gnnteam.training.destination import check_destination, claimed, new_run_folder, publish
-from gnnteam.training.fitting import Fitted, Workshop
+from gnnteam.training.fitted import Fitted
+from gnnteam.training.fitting import Workshop
 from gnnteam.training.parts import Parts
 from gnnteam.training.tracking import Tracker
 
@@ -71,6 +73,7 @@ def train_config(
     parts = Parts.of(teams, config)
     logger.info(f"{teams.name}: {teams!r}. {teams.credit}".strip())
     logger.info(f"{parts}. Device: {describe_device(device)}.")
+    config = _applicable(config, parts)
     out = out or new_run_folder(config.model.name, teams.name)
     with claimed(out, with_full_paths(config), teams, overwrite) as work:
         tracker = Tracker(config, out)
@@ -93,6 +96,18 @@ def train_config(
     return open_run(out)
 
 
+def _applicable(config: Config, parts: Parts) -> Config:
+    if not config.success and config.train and (parts.teams.outcomes < 0).any():
+        logger.info("Failed teams count as examples here; configs/success.yaml counts them against")
+    if config.stream and not parts.split.dated:
+        logger.warning(
+            f"stream is ignored, and all teams train at once: snapshots need years and a split "
+            f"that keeps to time, which {parts.split.name} does not"
+        )
+        return config.model_copy(update={"stream": None})
+    return config
+
+
 def _write_run(
     draft: Path, config: Config, parts: Parts, workshop: Workshop
 ) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -101,7 +116,7 @@ def _write_run(
     write_text(draft / folder.CONFIG, dump_config(config))
 
     fitted = parts.join_validation(config, workshop, fitted)
-    save_state(draft / "tested", parts.history, {WEIGHTS: fitted.weights})
+    save_state(draft / "tested", parts.history, {WEIGHTS: fitted.weights}, fitted.snapshots)
     results = untested_results(manifest)
     if len(parts.split.test):
         logger.info("Ranking all experts for the test teams")
@@ -109,25 +124,33 @@ def _write_run(
             parts.test(config),
             make_scorer(fitted.weights, parts.history, workshop.device),
         )
-        evaluation = evaluate(scorer, test, manifest)
+        evaluation = evaluate(scorer, counted(test, manifest), manifest)
         results = evaluation.results
         save_state(draft / folder.TEST_TEAMS, test, {})
         pq.write_table(evaluation.predictions, draft / folder.PREDICTIONS)
         pq.write_table(evaluation.per_team, draft / folder.PER_TEAM)
     write_json(draft / folder.METRICS, results)
 
-    serving = write_serving(draft, *parts.join_rest(config, workshop, fitted), config.model.name)
+    teams, fitted = parts.join_rest(config, workshop, fitted)
+    manifest["snapshots"] = fitted.snapshots
+    serving = write_serving(draft, teams, fitted, workshop)
     write_report(draft / folder.REPORT, manifest, results, dump_config(config), serving)
     return manifest, results
 
 
-def write_serving(run: Path, teams: Teams, fitted: Fitted, model: str) -> Scorer:
-    """The serving state, and the embeddings that follow from it."""
+def write_serving(run: Path, teams: Teams, fitted: Fitted, workshop: Workshop) -> Scorer:
+    """The serving state, the snapshots that led to it, and the embeddings that follow from it."""
+    if workshop.checkpoints:
+        for path in (workshop.checkpoints / folder.SNAPSHOTS).glob("*.safetensors"):
+            with atomic_path(run / folder.SNAPSHOTS / path.name) as copy:
+                shutil.copyfile(path, copy)
     halved = fitted.parameters.in_half_precision()
-    save_state(run / "serving", teams, {WEIGHTS: fitted.weights, PARAMETERS: halved})
+    save_state(
+        run / "serving", teams, {WEIGHTS: fitted.weights, PARAMETERS: halved}, fitted.snapshots
+    )
     scorer = make_scorer(fitted.weights, teams, choose_device("cpu"))
     if scorer.embeddings() is not None:
-        about = {"model": model, "state": "serving"}
+        about = {"model": fitted.parameters.scorer, "state": "serving"}
         export_embeddings(scorer, run / folder.EMBEDDINGS, ["parquet"], about, overwrite=True)
     return scorer
 
@@ -145,6 +168,8 @@ def _describe(config: Config, parts: Parts, workshop: Workshop, fitted: Fitted) 
         "split": split.name,
         "fold": split.fold,
         "dated": split.dated,
+        "uses_place": getattr(config.model, "place", False),
+        "successful_only": config.evaluation.teams == "successful",
         "seed": config.seed,
         "teams": parts.counts,
         "valid": {"ndcg@10": validate(fitted.weights)},

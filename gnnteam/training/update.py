@@ -1,6 +1,9 @@
-"""Let new teams and experts join a finished run, without training."""
+"""Let new teams and experts join a finished run."""
 
 import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,15 +15,19 @@ from gnnteam.data.incidence import row_fingerprints, translate
 from gnnteam.data.loading import load
 from gnnteam.data.team_files import read_experts
 from gnnteam.data.teams import Teams
-from gnnteam.devices import CPU
+from gnnteam.devices import CPU, choose_device, within_memory
 from gnnteam.errors import ConfigError, DataError
+from gnnteam.graph.snapshots import in_time_order
 from gnnteam.runs import folder
 from gnnteam.runs.export import check_export_folder
 from gnnteam.runs.state import PARAMETERS, State, load_weights, verified
+from gnnteam.training.config import Config
 from gnnteam.training.config_files import load_config
 from gnnteam.training.destination import locked
-from gnnteam.training.fitting import Fitted, Workshop
+from gnnteam.training.fitted import Fitted
+from gnnteam.training.fitting import Workshop
 from gnnteam.training.pipeline import write_serving
+from gnnteam.training.streaming import fitter
 
 logger = logging.getLogger(__name__)
 
@@ -41,29 +48,52 @@ def update(
     *,
     experts: str | Path | None = None,
     list_separator: str | None = None,
+    train: bool = False,
+    gpu: str | None = None,
 ) -> Update:
     """Add teams, or experts' attributes, to the state that serves. Measurements stay as they are.
 
     Teams that the run already has are skipped, so an update can safely be repeated.
+    With ``train`` the model also learns from all teams that have joined since it last did.
     """
-    if data is None and experts is None:
+    if data is None and experts is None and not train:
         raise ConfigError("nothing to add: give new teams (--data) or an expert table (--experts)")
     run = Path(run).expanduser()
     manifest = folder.read_manifest(run)
-    with locked(run):
+    device = choose_device(gpu) if train else CPU
+    with locked(run), _scratch(run) as checkpoints, within_memory(device):
         check_export_folder(run / folder.EMBEDDINGS, overwrite=True)
-        state = State.load(run / "serving")
+        config, state = load_config(run / folder.CONFIG), State.load(run / "serving")
         old = state.teams
         given = _read(old, data, experts, list_separator)
-        new = _unseen(given, old)
-        teams = old.join(_dated(new, old) if manifest["dated"] else new)
-        fitted = Fitted(state.weights, load_weights(verified(run / "serving", PARAMETERS)))
+        new = _dated(_unseen(given, old), old) if manifest["dated"] else _unseen(given, old)
+        teams = old.join(in_time_order(new, config.stream.period) if config.stream else new)
+        parameters = load_weights(verified(run / "serving", PARAMETERS))
+        fitted = Fitted(old, state.weights, parameters, snapshots=list(state.snapshots))
         visible = teams if manifest["dated"] else teams.undated()
-        config = load_config(run / folder.CONFIG)
-        fitted = Workshop(CPU, config.seed).join(config, fitted, visible, len(new), refit=False)
-        write_serving(run, teams, fitted, manifest["model"])
+        workshop, recipe = Workshop(device, config.seed, None, checkpoints), _refitting(config)
+        fitted = fitter(recipe, workshop).join(recipe, fitted, visible, refit=train)
+        write_serving(run, teams, fitted, workshop)
     added = teams.num_skills - old.num_skills, teams.num_experts - old.num_experts
     return Update(len(new), *added, already_known=len(given) - len(new))
+
+
+@contextmanager
+def _scratch(run: Path) -> Iterator[Path]:
+    """Inside the run, whose disk has room for a model. A killed update may have left one."""
+    path = run / ".update"
+    shutil.rmtree(path, ignore_errors=True)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _refitting(config: Config) -> Config:
+    """Asked to train, even a model that needs no refit takes one pass."""
+    if config.train is None or config.train.refit_passes:
+        return config
+    return config.model_copy(update={"train": config.train.model_copy(update={"refit_passes": 1})})
 
 
 def _read(
@@ -75,8 +105,7 @@ def _read(
         return data
     if data is not None:
         return load(data, experts=experts, list_separator=separator)
-    assert experts is not None
-    table = read_experts(Path(experts), old.experts["id"], Path(old.name))
+    table = read_experts(Path(experts), old.experts["id"], Path(old.name)) if experts else None
     return Teams.from_tables(old.take(np.arange(0)).to_table(), table)
 
 
@@ -123,4 +152,12 @@ def _dated(new: Teams, old: Teams) -> Teams:
     newest = np.nanmax(np.concatenate([old.years, years]))
     logger.info("%d new teams have no year, and count as of %d", np.isnan(years).sum(), newest)
     filled = pa.array(np.nan_to_num(years, nan=newest)).cast(old.columns["year"].type)
-    return replace(new, columns=new.undated().columns.append_column("year", filled))
+    return replace(
+        new,
+        columns=pa.table(
+            {
+                **dict(zip(new.columns.column_names, new.columns.columns, strict=True)),
+                "year": filled,
+            }
+        ),
+    )

@@ -28,7 +28,7 @@ def run(train_quickly):
 
 
 def index_of(teams):
-    return PathIndex(teams.skills, teams.members, np.zeros(len(teams), np.float32), CPU)
+    return PathIndex(teams, np.zeros(len(teams), np.float32), PathConfig(name="path"), CPU)
 
 
 def test_it_beats_knn_and_its_scores_are_calibrated(run):

@@ -133,7 +133,7 @@ def test_a_refit_learns_the_teams_that_join(small_teams):
     asked = type(parts.valid).of(new, teams, dated=True)
     stale, refitted = (
         fitting.mean_ndcg(
-            make_scorer(workshop.join(config, fitted, teams, len(new), refit).weights, teams, CPU),
+            make_scorer(workshop.join(config, fitted, teams, refit).weights, teams, CPU),
             asked,
         )
         for refit in (False, True)

@@ -12,14 +12,22 @@ from gnnteam.cli.output import print_json
 @click.option("--data", metavar="PATH", help="A file or folder of new teams.")
 @options.experts
 @options.list_separator
+@click.option("--train", is_flag=True, help="Also learn from the new teams, from a warm start.")
+@options.gpu
 @options.as_json
 def command(
-    run: Path, data: str | None, experts: Path | None, list_separator: str | None, as_json: bool
+    run: Path,
+    data: str | None,
+    experts: Path | None,
+    list_separator: str | None,
+    train: bool,
+    gpu: str | None,
+    as_json: bool,
 ) -> None:
-    """Add new teams and experts to a run without retraining."""
+    """Add new teams and experts to a run."""
     from gnnteam.training.update import update
 
-    added = update(run, data, experts=experts, list_separator=list_separator)
+    added = update(run, data, experts=experts, list_separator=list_separator, train=train, gpu=gpu)
     if as_json:
         print_json(asdict(added))
     else:

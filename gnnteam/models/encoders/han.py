@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gnnteam.data.teams import Teams
-from gnnteam.graph.build import build_graph
 from gnnteam.graph.neighbours import Neighbours
 from gnnteam.models.encoders.gat import AttentionConfig, Gat
 from gnnteam.models.weights import Weights
@@ -68,8 +67,9 @@ class Han(Gat):
     def make_graph(self) -> Neighbours:
         graph = super().make_graph()
         for metapath in self.config.metapaths:
-            ends = Neighbours.of(build_graph(self.teams, metapath), self.teams, self.device)
-            graph = Neighbours(graph.adjacency | ends.adjacency, graph.team_nodes | ends.team_nodes)
+            ends = self.graph_of(metapath)
+            adjacency, nodes = graph.adjacency | ends.adjacency, graph.team_nodes | ends.team_nodes
+            graph = Neighbours(adjacency, nodes, graph.team_weights)
         return graph
 
     def combine(self, depth: int, node_type: str, messages: list[Tensor]) -> Tensor:

@@ -13,7 +13,7 @@ from gnnteam.models.encoders.message_passing import MessagePassing
 def convolve(block: Block, sources: Tensor) -> Tensor:
     """Each target's sum of its neighbours, divided by the root of both ends' degrees."""
     edges = block.adjacency
-    degrees = block.target_degrees[edges.rows] * block.source_degrees[edges.columns]
+    degrees = block.target_degrees[edges.rows] * block.source_degrees()[edges.columns]
     return aggregate(edges, sources, block.sum_weights * degrees.rsqrt())
 
 

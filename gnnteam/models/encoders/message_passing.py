@@ -10,10 +10,10 @@ from torch.nn import functional
 
 from gnnteam.data.teams import Teams
 from gnnteam.graph.aggregate import aggregate, unit_bags, working_dtype
-from gnnteam.graph.build import build_graph
 from gnnteam.graph.neighbours import Neighbours
-from gnnteam.graph.structures import EdgeType, Structure
-from gnnteam.models.towers.network import TowerConfig, Towers, table
+from gnnteam.graph.structures import EdgeType
+from gnnteam.models.encoders.graph_towers import GraphConfig, GraphTowers
+from gnnteam.models.towers.network import table
 from gnnteam.models.weights import Weights
 
 # An expert starts as little more than the sum of what their neighbours say.
@@ -22,16 +22,15 @@ OWN_SPREAD = 0.005
 RATE_WIDTH = 256
 
 
-class MessagePassingConfig(TowerConfig):
+class MessagePassingConfig(GraphConfig):
     size: int = Field(768, gt=0, le=4096, description="Width of skill and expert vectors.")
-    structure: Structure = Field("stm", description="The graph: m, sm, stm or stml.")
     layers: int = Field(1, ge=1, le=3, description="Rounds of message passing.")
     fan_out: int | None = Field(
         16, gt=0, description="Neighbours sampled per node in training; all if null."
     )
 
 
-class MessagePassing(Towers):
+class MessagePassing(GraphTowers):
     """Experts' vectors come from their neighbourhoods.
 
     Skills, experts and locations start from learned tables. A team starts as its bag of skills,
@@ -46,7 +45,6 @@ class MessagePassing(Towers):
         self, config: Any, teams: Teams, device: torch.device, encoder: Weights | None = None
     ) -> None:
         super().__init__(config, teams, device, encoder)
-        self.graph = self.make_graph()
         self.tables = nn.ParameterDict({"skill": table(teams.num_skills, config.size)})
         for name, nodes in self.graph.team_nodes.items():
             if name not in ("skill", "team"):
@@ -55,10 +53,6 @@ class MessagePassing(Towers):
             nn.ModuleDict({"_".join(edge_type): self.make_layer() for edge_type in edge_types})
             for edge_types in self._edge_types_by_depth()
         )
-
-    def make_graph(self) -> Neighbours:
-        graph = build_graph(self.teams, self.config.structure)
-        return Neighbours.of(graph, self.teams, self.device)
 
     @abstractmethod
     def make_layer(self) -> nn.Module:

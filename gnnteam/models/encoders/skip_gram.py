@@ -10,20 +10,17 @@ from torch.nn import functional
 
 from gnnteam.data.teams import Teams
 from gnnteam.graph.aggregate import working_dtype
-from gnnteam.graph.build import build_graph
 from gnnteam.graph.csr import Csr
-from gnnteam.graph.neighbours import Neighbours
-from gnnteam.graph.structures import Structure
+from gnnteam.models.encoders.graph_towers import GraphConfig, GraphTowers
 from gnnteam.models.model import Step
-from gnnteam.models.towers.network import TowerConfig, Towers, table
+from gnnteam.models.towers.network import table
 from gnnteam.models.weights import Weights
 
 # A step to a skill weighs it by its idf to this power.
 RARITY = 2
 
 
-class SkipGramConfig(TowerConfig):
-    structure: Structure = Field("stm", description="The graph: m, sm, stm or stml.")
+class SkipGramConfig(GraphConfig):
     walks: int = Field(2, gt=0, le=100, description="Walks per team of a batch.")
     walk_length: int = Field(8, gt=0, le=200, description="Steps of a walk.")
     window: int = Field(2, gt=0, description="Steps within which two nodes are a positive pair.")
@@ -31,7 +28,7 @@ class SkipGramConfig(TowerConfig):
     finetune: bool = Field(True, description="Let the head's loss move the node vectors too.")
 
 
-class SkipGram(Towers):
+class SkipGram(GraphTowers):
     """Node vectors learn from walks, while a head learns to project experts onto requests."""
 
     Config: ClassVar[type[SkipGramConfig]] = SkipGramConfig
@@ -40,7 +37,6 @@ class SkipGram(Towers):
         self, config: Any, teams: Teams, device: torch.device, encoder: Weights | None = None
     ) -> None:
         super().__init__(config, teams, device, encoder)
-        self.graph = Neighbours.of(build_graph(teams, config.structure), teams, device)
         self.counts = {"skill": teams.num_skills}
         self.counts |= {name: nodes.width for name, nodes in self.graph.team_nodes.items()}
         self.tables = nn.ParameterDict({k: table(n, config.size) for k, n in self.counts.items()})
@@ -49,6 +45,9 @@ class SkipGram(Towers):
         counts = self.team_skills.columns.bincount(minlength=teams.num_skills)
         self.idf = (len(teams) / counts.clamp(min=1)).log1p()
         self._scales = (self.idf / self.idf.mean())[:, None]
+
+    def kindred(self, node_type: str) -> tuple[str, ...]:
+        return "skill", "expert"  # Walks put all types of node in one space.
 
     def steps(self, here: str, there: str) -> Csr:
         """The odds of each step from one type of node to another. Rare skills are favoured."""

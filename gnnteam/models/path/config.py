@@ -1,11 +1,18 @@
 """Settings of the path network."""
 
+from typing import Self
+
+import numpy as np
 from pydantic import Field
 
-from gnnteam.models.model import ModelConfig
+from gnnteam.data.groups import Groups
+from gnnteam.data.teams import Teams
+from gnnteam.models.model import ContextConfig
+
+MOST_GROUPS = 16
 
 
-class PathConfig(ModelConfig):
+class PathConfig(ContextConfig):
     skills: int = Field(
         24, gt=0, le=256, description="A request's weightiest skills that get a node."
     )
@@ -23,3 +30,12 @@ class PathConfig(ModelConfig):
     recent_teams: int = Field(
         24_000, gt=0, description="If dated, only so many newest teams are training requests."
     )
+    groups: str | None = Field(None, description="A grouping that it sees. `fairness` sets it.")
+    group_names: tuple[str, ...] = ()
+
+    def suited_to(self, teams: Teams) -> Self:
+        if self.groups is None:
+            return self
+        groups = Groups.of(teams, self.groups)
+        largest = groups.names.names(np.argsort(-groups.totals(), kind="stable")[:MOST_GROUPS])
+        return self.model_copy(update={"group_names": tuple(largest)})

@@ -9,10 +9,13 @@ from scipy.sparse import csr_array, diags_array
 from torch import Tensor
 
 from gnnteam.data.incidence import column_counts, row_fingerprints, row_indexes
+from gnnteam.data.teams import Teams
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.partners import partner_shares
 from gnnteam.graph.postings import Postings
 from gnnteam.graph.skill_sets import SkillSets
+from gnnteam.models.path.config import PathConfig
+from gnnteam.models.path.signals import signal_classes
 
 LENGTH_POWER = 0.3
 PROFILE_HALF_LIFE = 2  # years
@@ -43,14 +46,17 @@ class PathIndex:
     """Everything that the path network reads. None of it is learned."""
 
     def __init__(
-        self, skills: csr_array, members: csr_array, ages: np.ndarray, device: torch.device
+        self, teams: Teams, ages: np.ndarray, config: PathConfig, device: torch.device
     ) -> None:
-        self.device = device
+        self.device, skills, members = device, teams.skills, teams.members
         self.num_teams, self.num_experts = members.shape
         self._members, self._ages, self._weights = members, ages, 1 / (1 + ages)
         self.sets = SkillSets(skills, members, self._weights, LENGTH_POWER, device)
         self._idf = self.sets.idf.cpu().numpy()
         self.teams = self._merge_teams()
+        self.signals = [
+            kind(teams, self.teams.rows, config, device) for kind in signal_classes(config)
+        ]
 
         # A team says more about its members if it is recent, and if it needed few skills.
         norms = np.sqrt(self.sets.lengths[self.sets.set_of_team])

@@ -8,7 +8,7 @@ from torch.nn.functional import silu
 
 from gnnteam.graph.aggregate import working_dtype
 from gnnteam.models.path.config import PathConfig
-from gnnteam.models.path.subgraph import FEATURE_COUNTS, Subgraphs
+from gnnteam.models.path.subgraph import FEATURE_COUNTS, Subgraphs, feature_counts
 
 TEAM_SIZE = 32
 SKILL_SIZE = 32
@@ -146,7 +146,7 @@ class PathLayers(nn.Module):
 
     def __init__(self, config: PathConfig) -> None:
         super().__init__()
-        self.profiles, counts = config.profiles, FEATURE_COUNTS
+        self.profiles, counts = config.profiles, feature_counts(config)
         self.standardise = nn.ModuleDict({kind: Standardise(n) for kind, n in counts.items()})
         self.skill_weights = SkillWeights(SKILL_HEADS * (1 + USE_VIEWS), config.skill_links)
         self.start_team = nn.Linear(counts["team"] + 2 * SKILL_HEADS, TEAM_SIZE)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gnnteam.data.incidence import incidence, row_indexes
 from gnnteam.graph.csr import Csr
-from gnnteam.models.path.config import PathConfig
+from gnnteam.models.model import PLACE_DROPOUT
 from gnnteam.models.path.subgraph import Subgraphs, cut_subgraphs
 from gnnteam.models.path.views import View
 from gnnteam.models.requests import Requests
@@ -27,23 +27,25 @@ class Lesson:
     """Requests, the view of the past that they get, and their ``missing`` members."""
 
     view: View
+    rows: np.ndarray
     requests: Requests
     missing: csr_array
-    config: PathConfig
 
     @classmethod
-    def draw(
-        cls, view: View, rows: np.ndarray, config: PathConfig, rng: np.random.Generator
-    ) -> Self:
+    def draw(cls, view: View, rows: np.ndarray, rng: np.random.Generator) -> Self:
         requests = Requests.of_skills(view.teams.skills[rows], view.teams.num_experts)
         members = view.teams.members[rows]
-        if rng.random() < config.partial_share:
+        if view.config.place:
+            places = view.teams.places_among(view.seen)[rows]
+            dropped = rng.random(len(rows)) < PLACE_DROPOUT
+            requests = replace(requests, places=np.where(dropped, -1, places))
+        if rng.random() < view.config.partial_share:
             requests = _partial(requests, members, rng)
-        return cls(view, requests, members - requests.chosen, config)
+        return cls(view, rows, requests, members - requests.chosen)
 
     @cached_property
     def subgraphs(self) -> Subgraphs:
-        return cut_subgraphs(self.view.index, self.requests, self.config)
+        return cut_subgraphs(self.view.index, self.requests, self.view.config)
 
     @cached_property
     def sizes(self) -> Tensor:

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
+from gnnteam.graph.slate import Slate
 from gnnteam.models.model import Network, Step
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.layers import PathLayers
@@ -38,6 +39,7 @@ class PathNetwork(Network):
             "optimizer": "muon",
             "weight_decay": 0.02,
             "refit_passes": 0,
+            "replay": 0,
         },
         "encoder": {
             "model": {"name": "sage", "size": 128},
@@ -63,13 +65,16 @@ class PathNetwork(Network):
         for groups in request_groups(teams.years, rows, config.recent_teams, rng):
             waiting: list[tuple[View, np.ndarray]] = []
             for group, visible in groups:
-                view = View(teams, visible, config.recency, self.device)
+                view = View(teams, visible, config, self.device)
                 parts = np.array_split(group, max(1, round(len(group) / size)))
                 waiting += [(view, part) for part in parts]
             order = rng.permutation(len(waiting))
             for held in np.array_split(order, -(-len(order) // BATCHES_HELD)):
-                lessons = [Lesson.draw(*waiting[place], config, rng) for place in map(int, held)]
+                lessons = [Lesson.draw(*waiting[place], rng) for place in map(int, held)]
                 yield from lessons * config.echoes
+
+    def rows_of(self, batch: Lesson) -> Tensor:
+        return torch.tensor(batch.rows, device=self.device)
 
     def forward(self, batch: Lesson) -> Step:
         graph = batch.subgraphs
@@ -81,15 +86,16 @@ class PathNetwork(Network):
         beliefs = self.layers(graph)
         *early, last = beliefs.logits
         entropy = partial(
-            functional.binary_cross_entropy_with_logits, target=targets, reduction="sum"
+            functional.binary_cross_entropy_with_logits, target=targets, reduction="none"
         )
+        ranking = entropy(last) + EARLY_HOP_WEIGHT * sum(map(entropy, early))
         # As in nDCG, a team counts once however large it is.
-        per_team = counted * (USUAL_TEAM_SIZE / batch.sizes[:, None])
-        ranking = entropy(last, weight=per_team)
-        ranking += EARLY_HOP_WEIGHT * sum(entropy(logits, weight=per_team) for logits in early)
-        calibration = entropy(beliefs.calibrated, weight=counted)
-        counting = functional.poisson_nll_loss(beliefs.log_outsiders, outsiders)
-        return Step(own_loss=(ranking + calibration) / len(targets) + counting)
+        losses = ranking * (USUAL_TEAM_SIZE / batch.sizes[:, None]) + entropy(beliefs.calibrated)
+        counting = functional.poisson_nll_loss(beliefs.log_outsiders, outsiders, reduction="none")
+        slate = Slate(
+            batch.view.seen, graph.experts, last, targets > 0, counted, functional.logsigmoid
+        )
+        return Step(own_loss=(losses * counted).sum(1) + counting, slate=slate)
 
     @torch.no_grad()
     def _update_average(self) -> None:

@@ -33,6 +33,7 @@ def nearest_teams(index: PathIndex, nearest: Nearest, count: int) -> Tensor:
 def candidates(
     index: PathIndex,
     requests: Csr,
+    places: Tensor,
     nearest: Nearest,
     chosen: Csr,
     companions: Companions | None,
@@ -51,6 +52,10 @@ def candidates(
     add_product(scores, index.sets.ballots(nearest, VOTE_POWER), index.sets.votes)
     if companions:
         add_product(scores, companions.ballots(), index.teams.members)
+    for signal in index.signals:
+        if (preference := signal.preference(places)) is not None:
+            scores *= preference
+            usage *= preference
     leads, seeds = top_k(scores, SEEDS)
     leaders = Csr.from_padded(seeds, PARTNER_WEIGHT * leads, leads > 0, index.num_experts)
     add_product(scores, leaders, index.partners, PARTNERS_PER_SEED)

@@ -33,6 +33,7 @@ class PathScorer(Scorer):
         super().__init__(weights, teams, device)
         assert weights.encoder is not None
         self.config = PathConfig(**weights.settings["config"])
+        self.uses_place = self.config.place
         self.encoder = make_scorer(weights.encoder, teams, device)
         with torch.random.fork_rng([]):
             self.layers = PathLayers(self.config).requires_grad_(False)
@@ -91,7 +92,7 @@ class PathScorer(Scorer):
         with self._building:
             if reference not in self._indexes:
                 ages = team_ages(self._years, reference)
-                index = PathIndex(self.teams.skills, self.teams.members, ages, self.device)
+                index = PathIndex(self.teams, ages, self.config, self.device)
                 self._indexes = dict([*self._indexes.items(), (reference, index)][-2:])
             return self._indexes[reference]
 

@@ -13,11 +13,21 @@ from gnnteam.models.path import companions, retrieval
 from gnnteam.models.path.companions import Companions
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.index import PathIndex
+from gnnteam.models.path.signals import signal_classes
 from gnnteam.models.requests import Requests
 
 # Broad, middling and nearly exact agreement of skills. The middle one is the starting guess.
 VOTE_POWERS = (2, 5, 16)
 FEATURE_COUNTS = {"request": 9, "skill": 7, "team": 19, "expert": 26}
+
+
+def feature_counts(config: PathConfig) -> dict[str, int]:
+    """With those that the configured signals add."""
+    counts = dict(FEATURE_COUNTS)
+    for of_team, of_expert in (kind.widths(config) for kind in signal_classes(config)):
+        counts["team"] += of_team
+        counts["expert"] += of_expert
+    return counts
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,7 @@ class _Cut:
         self.requests = requests = sets.weigh(asked.skills)
         self.lengths = requests.row_sums(sets.idf[requests.columns]).clamp(min=1e-6)
         self.chosen = chosen = Csr.from_scipy(asked.chosen, index.device)
+        self.places = torch.tensor(asked.places, device=index.device)
         searched = sets.search(requests)
         self.nearest: Nearest = sets.nearest(searched, config.neighbours)
         self.companions = Companions.find(index, chosen, searched) if asked.chosen.nnz else None
@@ -90,7 +101,7 @@ class _Cut:
         self.rows = torch.arange(len(teams), device=index.device)[:, None]
         self.similarities = sets.similarities(searched, self.rows, index.teams.sets[self.teams])
         experts, self.rough_scores = retrieval.candidates(
-            index, requests, self.nearest, chosen, self.companions, config.candidates
+            index, requests, self.places, self.nearest, chosen, self.companions, config.candidates
         )
         self.is_expert = self.rough_scores.isfinite()
         self.candidates = Selection(experts, index.num_experts, self.is_expert)
@@ -187,9 +198,9 @@ class _Cut:
             met / self.chosen.lengths.clamp(min=1)[:, None],
             met / members.lengths.view(shape).clamp(min=1),
         ]
-        return torch.cat(
-            [torch.stack(columns, dim=2), self.index.teams.features[self.teams]], dim=2
-        )
+        parts = [torch.stack(columns, dim=2), self.index.teams.features[self.teams]]
+        parts += [signal.of_teams(self.places, self.teams) for signal in self.index.signals]
+        return torch.cat(parts, dim=2)
 
     def _describe_experts(
         self, votes: Tensor, totals: Tensor, uses: Tensor, weights: Tensor
@@ -210,6 +221,7 @@ class _Cut:
             torch.stack([profile, (profile + 0.01).log(), covered, rough, places], dim=2),
             together,
             index.expert_features[experts],
+            *(signal.of_experts(self.places, experts) for signal in index.signals),
         ]
         return torch.cat(parts, dim=2)
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from gnnteam.data.teams import Teams
+from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.index import PathIndex
 from gnnteam.models.recency import team_ages
 
@@ -22,14 +23,17 @@ class View:
 
     teams: Teams
     visible: np.ndarray
-    use_ages: bool
+    config: PathConfig
     device: torch.device
 
     @cached_property
+    def seen(self) -> Teams:
+        return self.teams.take(np.flatnonzero(self.visible))
+
+    @cached_property
     def index(self) -> PathIndex:
-        rows = np.flatnonzero(self.visible)
-        ages = team_ages(self.teams.years[rows]) * self.use_ages
-        return PathIndex(self.teams.skills[rows], self.teams.members[rows], ages, self.device)
+        ages = team_ages(self.seen.years) * self.config.recency
+        return PathIndex(self.seen, ages, self.config, self.device)
 
 
 def request_groups(

@@ -5,6 +5,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import torch
@@ -16,9 +17,9 @@ from gnnteam.data.teams import Teams
 from gnnteam.graph.aggregate import aggregate
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.neighbours import distinct
-from gnnteam.models.model import ModelConfig, Network, Step
+from gnnteam.models.model import PLACE_DROPOUT, ModelConfig, Network, Step
 from gnnteam.models.towers.heads import HEADS, DotHead
-from gnnteam.models.towers.scorer import request_vectors
+from gnnteam.models.towers.scorer import located, request_vectors
 from gnnteam.models.weights import Weights
 
 logger = logging.getLogger(__name__)
@@ -100,6 +101,14 @@ class Towers(Network):
     def expert_vectors(self, experts: Tensor, skills: Tensor, hidden: Tensor) -> Tensor:
         """Vectors of ``experts``, made without knowing the members of the teams ``hidden``."""
 
+    def place_vectors(self) -> Tensor | None:
+        """``[locations, size]``, if the request's place informs the model."""
+        return None
+
+    @cached_property
+    def _team_places(self) -> Tensor:
+        return torch.tensor(self.teams.places[1], device=self.device)
+
     def bag(self, requests: Csr, skills: Tensor) -> Tensor:
         return request_vectors(aggregate(requests, skills), requests, self.prior)
 
@@ -107,10 +116,14 @@ class Towers(Network):
         skills, requests = self.skill_vectors(), self.team_skills.take(batch)
         # A dropped skill keeps a trace, so that a request that loses them all stays itself.
         kept = torch.rand_like(requests.values) >= self.config.skill_dropout
+        vectors = self.bag(requests.with_values(kept + 1e-3), skills)
+        if (places := self.place_vectors()) is not None:
+            dropped = torch.rand(len(batch), device=self.device) < PLACE_DROPOUT
+            vectors = located(vectors, self._team_places[batch].masked_fill(dropped, -1), places)
         return Step(
             TowerScores(
                 self.team_members.take(batch),
-                self.bag(requests.with_values(kept + 1e-3), skills),
+                vectors,
                 lambda experts: self._scaled(experts, skills, batch),
                 self.head,
             )
@@ -130,6 +143,8 @@ class Towers(Network):
         experts = [self._scaled(part, skills, part[:0]) for part in everyone.split(EXPERTS_AT_ONCE)]
         tensors = {"skills": skills, "experts": torch.cat(experts), "prior": self.prior}
         tensors |= self.head.state_dict(prefix="head.")
+        if (places := self.place_vectors()) is not None:
+            tensors["places"] = places
         # Half precision halves a run's size, and costs no measurable accuracy.
         return Weights(
             "towers", {k: v.half() for k, v in tensors.items()}, {"head": self.config.head}

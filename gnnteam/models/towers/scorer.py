@@ -6,10 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gnnteam.data.teams import Teams
 from gnnteam.graph.csr import Csr
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Embeddings, LogitScorer
 from gnnteam.models.towers.heads import HEADS
+from gnnteam.models.weights import Weights
 
 
 def request_vectors(sums: Tensor, skills: Csr, prior: Tensor) -> Tensor:
@@ -18,13 +20,22 @@ def request_vectors(sums: Tensor, skills: Csr, prior: Tensor) -> Tensor:
     return functional.normalize(torch.where(empty, prior.to(sums.dtype), sums), dim=1)
 
 
+def located(requests: Tensor, places: Tensor, vectors: Tensor) -> Tensor:
+    """Unit ``requests`` moved by the ``vectors`` of their places, as a team's node is."""
+    moves = vectors.index_select(0, places.clamp(min=0)) * (places >= 0)[:, None]
+    return functional.normalize(requests + moves.to(requests.dtype), dim=1)
+
+
 class TowerScorer(LogitScorer):
+    def __init__(self, weights: Weights, teams: Teams, device: torch.device) -> None:
+        super().__init__(weights, teams, device)
+        self.uses_place = "places" in weights.tensors
+
     @cached_property
     def _vectors(self) -> dict[str, Tensor]:
         tensors = self.weights.tensors
-        return {
-            name: tensors[name].to(self.device).float() for name in ("skills", "experts", "prior")
-        }
+        names = {"skills", "experts", "prior", "places"} & set(tensors)
+        return {name: tensors[name].to(self.device).float() for name in names}
 
     @cached_property
     def _head(self) -> nn.Module:
@@ -36,7 +47,11 @@ class TowerScorer(LogitScorer):
 
     def _encode(self, requests: Requests) -> Tensor:
         skills = Csr.from_scipy(requests.skills, self.device)
-        return request_vectors(skills @ self._vectors["skills"], skills, self._vectors["prior"])
+        vectors = request_vectors(skills @ self._vectors["skills"], skills, self._vectors["prior"])
+        if not self.uses_place:
+            return vectors
+        places = torch.tensor(requests.places, device=self.device)
+        return located(vectors, places, self._vectors["places"])
 
     def summarise(self, requests: Requests) -> tuple[Tensor, ...]:
         return (self._encode(requests),)

@@ -1,15 +1,19 @@
 """What every loss shares."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Annotated
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.nn import functional
 
 from gnnteam.data.incidence import column_counts
 from gnnteam.data.teams import Teams
+from gnnteam.graph.csr import Csr
 from gnnteam.graph.neighbours import distinct
+from gnnteam.graph.slate import Slate
 from gnnteam.models.model import Scores
 from gnnteam.settings import Settings, one_of
 from gnnteam.training.losses import LOSSES
@@ -40,7 +44,7 @@ class LossConfig(Settings):
 
 
 class Loss(nn.Module, ABC):
-    """Turns a batch's scores into a mean loss per team."""
+    """Turns a batch's scores into a mean loss per team, weighted by its memberships' values."""
 
     counts: Tensor
 
@@ -57,15 +61,44 @@ class Loss(nn.Module, ABC):
         """The experts to score, each membership's place among them, and their log chances."""
         members, draws = scores.members, self.config.shared_negatives
         if draws is None or draws >= members.width:
-            everyone = torch.arange(members.width, device=members.device)
-            return everyone, members.columns, torch.zeros_like(everyone, dtype=torch.float32)
-        odds = self.odds(scores)
-        listed = torch.cat([members.columns, draw_shared(odds, draws)])
-        experts, places = distinct(listed, members.width)
+            experts, places = torch.arange(members.width, device=members.device), members.columns
+        else:
+            listed = torch.cat([members.columns, draw_shared(self.odds(scores), draws)])
+            experts, places = distinct(listed, members.width)
+        return experts, places[: len(members.columns)], self._log_included(scores, experts)
+
+    def slate(self, scores: Scores, seen: Teams, known: tuple[Tensor, Tensor] | None) -> Slate:
+        """For further terms. ``known`` has candidates and logits that the loss asked for."""
+        experts = known[0] if known else self.candidates(scores)[0]
+        logits, members = known[1] if known else scores.against(experts), scores.members
+        is_member = torch.zeros_like(logits, dtype=torch.bool)
+        is_member[members.rows, torch.searchsorted(experts, members.columns)] = True
+        log_included = self._log_included(scores, experts)
+        return Slate(
+            seen,
+            experts.expand_as(logits),
+            logits,
+            is_member,
+            torch.exp(-log_included).expand_as(logits),
+            partial(self.log_chances, log_included),
+        )
+
+    def log_chances(self, log_included: Tensor, logits: Tensor) -> Tensor:
+        """What logits that this loss has trained mean."""
+        return functional.logsigmoid(logits)
+
+    def _log_included(self, scores: Scores, experts: Tensor) -> Tensor:
+        members, draws = scores.members, self.config.shared_negatives
+        if draws is None or draws >= members.width:
+            return torch.zeros_like(experts, dtype=torch.float32)
         log_missed = len(members) * torch.log1p(-self.counts[experts] / self.num_teams)
         odds_if_absent = SAMPLERS[self.config.sampler](self.counts, members.take(experts[:0]))
-        log_missed += draws * torch.log1p(-odds_if_absent[experts] / odds.sum())
-        return experts, places[: len(members.columns)], torch.log(-torch.expm1(log_missed))
+        log_missed += draws * torch.log1p(-odds_if_absent[experts] / self.odds(scores).sum())
+        return torch.log(-torch.expm1(log_missed))
 
     @abstractmethod
     def forward(self, scores: Scores) -> Tensor: ...
+
+
+def team_weights(members: Csr) -> Tensor:
+    return members.row_sums() / members.lengths.clamp(min=1)

@@ -53,7 +53,7 @@ class SuperLoss(WeightedCrossEntropy):
     def _threshold(self, losses: Tensor, weights: Tensor) -> Tensor | float:
         if self.config.easy_below is not None:
             return self.config.easy_below
-        mean = (losses * weights).sum() / weights.sum()
+        mean = (losses * weights).sum() / weights.sum().clamp(min=1e-9)
         running = self.mean_loss.lerp(mean, MOMENTUM)
         return self.mean_loss.copy_(mean.where(running.isnan(), running))
 

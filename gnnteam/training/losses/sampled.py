@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from gnnteam.models.model import Scores
-from gnnteam.training.losses.base import Loss
+from gnnteam.training.losses.base import Loss, team_weights
 from gnnteam.training.negatives import draw_non_members
 
 
@@ -25,7 +25,9 @@ class SampledLoss(Loss):
 class BinaryCrossEntropy(SampledLoss):
     def forward(self, scores: Scores) -> Tensor:
         positive, negative = self.logits(scores)
-        return (softplus(-positive).sum() + softplus(negative).sum()) / len(negative)
+        missed = softplus(-positive) * scores.members.values
+        mistaken = softplus(negative).sum(1) * team_weights(scores.members)
+        return (missed.sum() + mistaken.sum()) / len(negative)
 
 
 class PersonalisedRanking(SampledLoss):
@@ -34,4 +36,4 @@ class PersonalisedRanking(SampledLoss):
     def forward(self, scores: Scores) -> Tensor:
         positive, negative = self.logits(scores)
         margins = positive[:, None] - negative.index_select(0, scores.members.rows)
-        return softplus(-margins).mean(1).sum() / len(negative)
+        return (softplus(-margins).mean(1) * scores.members.values).sum() / len(negative)

@@ -20,10 +20,13 @@ class SoftmaxLoss(Loss):
     def forward(self, scores: Scores) -> Tensor:
         members = scores.members
         experts, places, log_chances = self.candidates(scores)
-        shares = 1 / (members.lengths[members.rows] * len(members))
+        shares = members.values / (members.lengths[members.rows] * len(members))
         return _CrossEntropy.apply(
             scores.against(experts), log_chances, members.rows, places, shares
         )
+
+    def log_chances(self, log_included: Tensor, logits: Tensor) -> Tensor:
+        return logits - (logits - log_included).logsumexp(1, keepdim=True)
 
 
 class _CrossEntropy(torch.autograd.Function):
@@ -43,6 +46,7 @@ class _CrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, None, None]:
         chances, rows, places, shares = ctx.saved_tensors
-        logits_grad = chances * (grad / len(chances))
+        totals = shares.new_zeros(len(chances)).index_add_(0, rows, shares * grad)
+        logits_grad = chances * totals[:, None].to(chances.dtype)
         logits_grad[rows, places] -= (shares * grad).to(chances.dtype)
         return logits_grad, None, None, None, None

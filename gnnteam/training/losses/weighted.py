@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from gnnteam.graph.csr import Csr
 from gnnteam.models.model import Scores
-from gnnteam.training.losses.base import Loss
+from gnnteam.training.losses.base import Loss, team_weights
 from gnnteam.training.negatives import draw_non_members
 
 # Odds of being drawn are whole numbers, so fractional ones are counted in parts this small.
@@ -41,7 +41,7 @@ class WeightedCrossEntropy(Loss):
         drawn = others[negatives] + config.member_weight - config.other_weight
         weights = others.repeat(len(members), 1).scatter_(1, negatives, drawn)
         weights[members.rows, members.columns] = others.new_full((), config.member_weight)
-        return weights
+        return weights.mul_(team_weights(members)[:, None])
 
 
 def cross_entropies(logits: Tensor, members: Csr) -> Tensor:

@@ -1,0 +1,3 @@
+# Let teams' locations, and the request's, inform the model. See docs/place-and-success.md.
+model:
+  place: true

@@ -1,0 +1,46 @@
+"""vivaFemme's terms (Moasses et al., 2024), which favour one protected group."""
+
+import torch
+from torch import Tensor
+
+from gnnteam.data.teams import Teams
+from gnnteam.fairness.config import FairnessConfig
+from gnnteam.fairness.terms.base import FairnessTerm
+from gnnteam.graph.slate import Slate
+
+MISSED_WEIGHT = 16
+PROMOTION_WEIGHT = 64
+PROMOTED_PER_TEAM = 3
+
+
+class VivaFemme(FairnessTerm):
+    """Both terms, with the promotion of a few protected experts drawn for each team."""
+
+    def __init__(self, config: FairnessConfig, teams: Teams) -> None:
+        super().__init__(config, teams)
+        self.protected = self.groups.protected(config.protected)
+
+    def forward(self, slate: Slate, rows: Tensor) -> Tensor:
+        _, labels = self.grouping(slate.seen, rows.device)
+        represented = slate.stands_for * (labels[slate.experts] == self.protected)
+        emphasis = self.emphasis(slate.is_member & (represented > 0), represented)
+        return -self.config.weight * (emphasis * slate.log_chances).sum() / len(rows)
+
+    def emphasis(self, members: Tensor, represented: Tensor) -> Tensor:
+        """The weight of each log probability, from the protected among members and among all."""
+        chances = PROMOTED_PER_TEAM * represented / represented.sum(1, keepdim=True).clamp(min=1)
+        return MISSED_WEIGHT * members + PROMOTION_WEIGHT * (torch.rand_like(chances) < chances)
+
+
+class MissedMembers(VivaFemme):
+    """Missing a protected member costs more than missing another."""
+
+    def emphasis(self, members: Tensor, represented: Tensor) -> Tensor:
+        return MISSED_WEIGHT * members
+
+
+class Promotion(VivaFemme):
+    """Every protected expert is pushed up, member or not."""
+
+    def emphasis(self, members: Tensor, represented: Tensor) -> Tensor:
+        return PROMOTION_WEIGHT * represented

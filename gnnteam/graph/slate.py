@@ -1,0 +1,31 @@
+"""The experts whom a batch of training requests was scored against."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from torch import Tensor
+
+from gnnteam.data.teams import Teams
+
+
+@dataclass(frozen=True)
+class Slate:
+    """What a term that is added to any model's loss reads. Tensors are ``[requests, places]``.
+
+    Attributes:
+        seen: the teams that the requests could see.
+        stands_for: how many experts a sampled one represents; 0 marks an empty place.
+        log_chances_of: from logits to each expert's log probability under the model.
+    """
+
+    seen: Teams
+    experts: Tensor
+    logits: Tensor
+    is_member: Tensor
+    stands_for: Tensor
+    log_chances_of: Callable[[Tensor], Tensor]
+
+    @cached_property
+    def log_chances(self) -> Tensor:
+        return self.log_chances_of(self.logits.float())

@@ -1,0 +1,67 @@
+"""Teams in the order of time, cut so that each snapshot's graph extends the one before."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gnnteam.data.incidence import row_indexes
+from gnnteam.data.periods import Period, period_name, periods_of
+from gnnteam.data.teams import Teams
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """So many of the first teams, skills and experts. It is named after its last period."""
+
+    name: str
+    teams: int
+    skills: int
+    experts: int
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(*(record[field.name] for field in fields(cls)))
+
+    def of(self, teams: Teams) -> Teams:
+        first = teams.take(np.arange(self.teams))
+        return first.restrict(np.arange(self.skills), np.arange(self.experts))
+
+
+def in_time_order(teams: Teams, period: Period) -> Teams:
+    """Undated teams come first. Skills and experts are numbered as they first appear."""
+    ordered = teams.take(np.argsort(_starts(teams, period), kind="stable"))
+    return ordered.restrict(_by_appearance(ordered.skills), _by_appearance(ordered.members))
+
+
+def cut_snapshots(teams: Teams, known: Teams | None, period: Period, most: int) -> list[Snapshot]:
+    """A snapshot for each of the last ``most`` periods of the teams after those ``known``."""
+    first = len(known) if known else 0
+    starts = _starts(teams.take(np.arange(first, len(teams))), period)
+    ends = [*(first + np.flatnonzero(starts[1:] > starts[:-1]) + 1).tolist(), len(teams)][-most:]
+    snapshots = []
+    for end in ends:
+        latest = starts[end - first - 1] if end > first else _starts(teams, period).max()
+        name = period_name(latest, period) if np.isfinite(latest) else "undated"
+        if end == len(teams):
+            skills, experts = teams.num_skills, teams.num_experts
+        else:
+            skills = max(_width(teams.skills, end), known.num_skills if known else 0)
+            experts = max(_width(teams.members, end), known.num_experts if known else 0)
+        snapshots.append(Snapshot(name, end, skills, experts))
+    return snapshots
+
+
+def _starts(teams: Teams, period: Period) -> np.ndarray:
+    return np.nan_to_num(periods_of(teams, period), nan=-np.inf, neginf=-np.inf)
+
+
+def _by_appearance(matrix: csr_array) -> np.ndarray:
+    firsts = np.full(matrix.shape[1], matrix.shape[0])
+    np.minimum.at(firsts, matrix.indices, row_indexes(matrix))
+    return np.argsort(firsts, kind="stable")
+
+
+def _width(matrix: csr_array, rows: int) -> int:
+    return int(matrix.indices[: matrix.indptr[rows]].max(initial=-1)) + 1

@@ -1,0 +1,70 @@
+"""A scorer whose logits are shifted by a constant for each group of experts."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from gnnteam.data.groups import Groups
+from gnnteam.models.requests import Requests
+from gnnteam.models.scorer import Embeddings, Scorer
+
+# The entry of ``Weights.settings``: {"by": the grouping, "groups": {name: offset}}.
+OFFSETS = "offsets"
+
+
+class OffsetScorer(Scorer):
+    def __init__(self, inner: Scorer) -> None:
+        super().__init__(inner.weights, inner.teams, inner.device)
+        self.inner, self.calibrated = inner, inner.calibrated
+        self.completes_teams, self.uses_place = inner.completes_teams, inner.uses_place
+        stored = inner.weights.settings[OFFSETS]
+        groups = Groups.of(inner.teams, stored["by"])
+        by_group = np.zeros(len(groups) + 1, np.float32)
+        by_group[groups.names.find(stored["groups"])] = list(stored["groups"].values())
+        by_group[-1] = 0
+        self.offsets = torch.tensor(by_group[groups.labels], device=self.device)
+
+    def summarise(self, requests: Requests) -> tuple[Tensor, ...]:
+        return self.inner.summarise(requests)
+
+    def spread(self, summary: tuple[Tensor, ...]) -> Tensor:
+        return self._shifted(self.inner.spread(summary), self.offsets)
+
+    def shortlist(self, summary: tuple[Tensor, ...]) -> tuple[Tensor, Tensor, Tensor] | None:
+        if not (found := self.inner.shortlist(summary)):
+            return None
+        experts, scores, bound = found
+        shifted = self._shifted(scores, self.offsets[experts])
+        return experts, shifted, self._shifted(bound, self.offsets.max())
+
+    def membership(self, scores: Tensor) -> Tensor:
+        return self.inner.membership(scores)
+
+    def embeddings(self) -> Embeddings | None:
+        """One more dimension carries the offsets into an inner product."""
+        inner = self.inner.embeddings()
+        if inner is None or not inner.recipe["reproduces_model"]:
+            return inner
+        recipe = {"request": f"{inner.recipe['request']} Then set the last coordinate to 1."}
+        return replace(
+            inner,
+            experts=torch.cat([inner.experts, self.offsets[:, None]], dim=1),
+            skills=pad(inner.skills, (0, 1)),
+            encode=lambda requests: pad(inner.encode(requests), (0, 1), value=1),
+            recipe=inner.recipe | recipe | {"prior": [*inner.recipe["prior"], 0.0]},
+        )
+
+    def uncertainty(self, requests: Requests) -> dict[str, Tensor]:
+        return self.inner.uncertainty(requests)
+
+    def credit_teams(self, request: Requests, experts: Tensor) -> tuple[Tensor, Tensor] | None:
+        return self.inner.credit_teams(request, experts)
+
+    def _shifted(self, scores: Tensor, offsets: Tensor) -> Tensor:
+        if not self.calibrated:
+            return scores + offsets
+        odds = scores * offsets.exp()
+        return odds / (odds + 1 - scores)

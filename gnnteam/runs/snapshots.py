@@ -1,0 +1,25 @@
+"""The model as it stood after each snapshot of a stream."""
+
+from pathlib import Path
+
+from gnnteam.errors import RunError
+from gnnteam.graph.snapshots import Snapshot
+from gnnteam.runs.folder import SNAPSHOTS
+from gnnteam.runs.state import State, load_weights
+
+
+def weights_file(folder: Path, snapshot: Snapshot) -> Path:
+    """Named by size, because teams that join within a period give it a second snapshot."""
+    return folder / f"{snapshot.teams}.safetensors"
+
+
+def snapshot_state(run: Path, state: State, name: str) -> State:
+    """The part of ``state`` up to the period ``name``, with the weights of that time."""
+    named = {record["name"].upper(): Snapshot.from_record(record) for record in state.snapshots}
+    if not named:
+        raise RunError(f"{run} has no snapshots; train with configs/streaming.yaml to get them")
+    if name.upper() not in named:
+        listed = ", ".join(snapshot.name for snapshot in named.values())
+        raise RunError(f"{run} has no snapshot {name!r}; it has {listed}")
+    snapshot = named[name.upper()]
+    return State(snapshot.of(state.teams), load_weights(weights_file(run / SNAPSHOTS, snapshot)))
