@@ -52,26 +52,18 @@ def rules(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def request_from(given: dict[str, Any]) -> "Request":
-    from itertools import combinations
+    from gnnteam.formation import Quota
+    from gnnteam.runs.composing import team_request
 
-    from gnnteam.formation import Quota, Request
-
-    limits = _named(given["limit"], "--limit")
-    sizes = [given[name] for name in ("size", "max_size")]
-    for name, values in ("price", [given["budget"]]), ("size", sizes):
-        if stated := [value for value in (*values, limits.get(name)) if value is not None]:
-            limits[name] = min(stated)
     groups = [split_items(text) for text in given["apart"]]
     if any(len(group) < 2 for group in groups):
         raise click.BadParameter("give two or more ids, as in 'ana; bo'", param_hint="--apart")
-    return Request(
-        skills=given["skills"],
+    return team_request(
+        given["skills"],
         objectives=_named([o if "=" in o else f"{o}=1" for o in given["objective"]], "--objective"),
-        limits=limits,
-        min_size=max(given["size"] or 0, given["min_size"] or 0),
-        include=given["include"],
-        exclude=given["exclude"],
-        apart=tuple(pair for group in groups for pair in combinations(group, 2)),
+        limits=_named(given["limit"], "--limit"),
+        **{n: given[n] for n in ("budget", "size", "min_size", "max_size", "include", "exclude")},
+        apart=groups,
         holders=_per_skill(given["holders"], "--holders", int),
         min_level=_per_skill(given["min_level"], "--min-level", float),
         quotas=tuple(Quota(*_quota(item)) for item in given["quota"]),

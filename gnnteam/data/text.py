@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from gnnteam.progress import progress
 
 logger = logging.getLogger(__name__)
 
-BATCH_SIZE = 8
+BATCH_SIZE, SHORT_BATCH_SIZE = 8, 64
+SHORT_TEXT = 600  # Characters: a title rather than an abstract.
 
 
 def tfidf(texts: Sequence[str]) -> csr_array:
@@ -33,31 +35,49 @@ def tfidf(texts: Sequence[str]) -> csr_array:
 
 
 def embed(texts: Sequence[str], model: str, cache: Path | None = None) -> np.ndarray:
-    """A float32 row for each text from a sentence-transformers model; zeros for a blank text.
+    """``TextModel.embed``, for a model that is needed once."""
+    return TextModel(model).embed(texts, cache)
+
+
+class TextModel:
+    """A sentence-transformers model, which is loaded when a text first needs it.
 
     Args:
-        model: a folder, or a name on the Hugging Face hub, which is then downloaded.
-        cache: a folder that keeps vectors, so that each text is encoded once for a model name.
+        name: a folder, or a name on the Hugging Face hub, which is then downloaded.
     """
-    store = cache / f"{_digest(model)}.safetensors" if cache else None
-    vectors = _load_vectors(store) if store and store.exists() else {}
-    # Texts of like length share a batch, which saves padding.
-    new = sorted(
-        {text for text in texts if text.strip() and _digest(text) not in vectors},
-        key=lambda text: (len(text), text),
-    )
-    if new:
-        encoder = _load_encoder(model)
-        for start in progress(range(0, len(new), BATCH_SIZE), "Encoding texts"):
-            batch = new[start : start + BATCH_SIZE]
-            rows = encoder.encode(batch, show_progress_bar=False).astype(np.float32)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def embed(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
+        """A float32 row for each text; zeros for a blank one.
+
+        Args:
+            cache: a folder that keeps vectors, so that each text is encoded once for a model name.
+        """
+        store = cache / f"{_digest(self.name)}.safetensors" if cache else None
+        vectors = _load_vectors(store) if store and store.exists() else {}
+        # Texts of like length share a batch, which saves padding.
+        new = sorted(
+            {text for text in texts if text.strip() and _digest(text) not in vectors},
+            key=lambda text: (len(text), text),
+        )
+        size = SHORT_BATCH_SIZE if new and len(new[-1]) <= SHORT_TEXT else BATCH_SIZE
+        for start in progress(range(0, len(new), size), "Encoding texts"):
+            batch = new[start : start + size]
+            rows = self._encoder.encode(batch, batch_size=size, show_progress_bar=False)
+            rows = rows.astype(np.float32)
             rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
             vectors.update(zip(map(_digest, batch), rows, strict=True))
-        if store:
+        if new and store:
             with atomic_path(store) as draft:
                 save_file(vectors, draft)
-    blank = np.zeros_like(next(iter(vectors.values()), np.zeros(1, np.float32)))
-    return np.array([vectors.get(_digest(text), blank) for text in texts]).reshape(-1, len(blank))
+        blank = np.zeros_like(next(iter(vectors.values()), np.zeros(1, np.float32)))
+        return np.array([vectors.get(_digest(t), blank) for t in texts]).reshape(-1, len(blank))
+
+    @cached_property
+    def _encoder(self) -> Any:
+        return _load_encoder(self.name)
 
 
 def _digest(text: str) -> str:

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from gnnteam.data.incidence import from_lists, incidence
+from gnnteam.data.spelling import suggest
 from gnnteam.data.tables import Table
 from gnnteam.data.teams import Teams
 from gnnteam.data.vocabulary import Vocabulary
-from gnnteam.errors import DataError, did_you_mean
+from gnnteam.errors import DataError
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Scorer
 from gnnteam.runs.query import Query, validated
@@ -98,7 +99,7 @@ def unheeded(scorer: Scorer, locations: Iterable[str | None], has_members: bool)
                 "ignored the location, since the run was trained without places; train with "
                 "configs/place.yaml, or limit the experts to a region"
             )
-        elif missing := _describe_unknown("location", scorer.teams.places[0], named):
+        elif missing := describe_unknown("location", scorer.teams.places[0], named):
             notes.append(f"ignored {missing}")
     return notes
 
@@ -111,15 +112,15 @@ def unknown(vocabulary: Vocabulary, ids: Iterable[str]) -> list[str]:
 
 
 def describe_unknown_skills(teams: Teams, skills: Iterable[str]) -> str:
-    return _describe_unknown("skill", teams.skill_vocabulary, skills)
+    return describe_unknown("skill", teams.skill_vocabulary, skills)
 
 
-def _describe_unknown(kind: str, vocabulary: Vocabulary, ids: Iterable[str]) -> str:
+def describe_unknown(kind: str, vocabulary: Vocabulary, ids: Iterable[str]) -> str:
     """Those of ``ids`` that the vocabulary lacks, with near matches. Empty if it has them all."""
     if not (missing := unknown(vocabulary, ids)):
         return ""
     named, rest = missing[:UNKNOWN_NAMED], len(missing) - UNKNOWN_NAMED
-    listed = ", ".join(f"{id_!r}{did_you_mean(id_, vocabulary.ids)}" for id_ in named)
+    listed = ", ".join(f"{id_!r}{suggest(id_, vocabulary)}" for id_ in named)
     return f"unknown {kind}{'s' * (len(missing) > 1)} {listed}{f' and {rest:,} more' * (rest > 0)}"
 
 
@@ -157,4 +158,4 @@ def _no_such_expert(teams: Teams, expert: str) -> str:
         if len(named):
             ids = " or ".join(map(repr, named["id"][:3].to_pylist()))
             return f"{expert!r} is a name; give the expert's id, {ids}"
-    return f"no expert has the id {expert!r}{did_you_mean(expert, teams.expert_vocabulary.ids)}"
+    return f"no expert has the id {expert!r}{suggest(expert, teams.expert_vocabulary)}"

@@ -14,6 +14,7 @@ from gnnteam.fairness.seating import FAIR_STAR
 from gnnteam.settings import Settings
 
 if TYPE_CHECKING:
+    from gnnteam.runs.descriptions import SkillMatch
     from gnnteam.runs.explanation import Evidence
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ class Query(Settings):
     """What a team needs, and who may be recommended for it."""
 
     skills: Texts = Field((), description="The skills that the team needs.")
+    text: str | None = Field(None, description="The work in plain words, which adds skills.")
     k: int = Field(10, ge=1, description="How many experts to recommend.")
     year: int | None = Field(
         None, ge=0, le=9999, description="When the team forms; by default now."
@@ -57,12 +59,21 @@ class Recommendation:
 
 @dataclass(frozen=True)
 class Answer:
-    """``notes`` tell what was ignored, left out or not met. With an ``error`` the rest is empty."""
+    """With an ``error``, the rest is empty.
+
+    Attributes:
+        notes: what was ignored, left out or not met.
+        skills: those asked for, followed by the ``matched_skills`` that a text added.
+        shortfalls: those of the notes that tell of groups' quotas.
+    """
 
     recommendations: list[Recommendation] = field(default_factory=list)
     unknown_skills: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: GnnteamError | None = None
+    skills: list[str] = field(default_factory=list)
+    matched_skills: list["SkillMatch"] = field(default_factory=list)
+    shortfalls: list[str] = field(default_factory=list)
 
     def reported(self) -> Self:
         """Raise the error, or log the notes."""
@@ -74,14 +85,24 @@ class Answer:
 
     def to_json(self) -> dict[str, Any]:
         listed = [
-            {name: value for name, value in asdict(each).items() if value not in (None, {})}
+            {name: value for name, value in vars(each).items() if value not in (None, {})}
+            | ({"evidence": asdict(each.evidence)} if each.evidence else {})
             for each in self.recommendations
         ]
         return {
+            "skills": self.skills,
+            "matched_skills": [asdict(match) for match in self.matched_skills],
             "unknown_skills": self.unknown_skills,
             "notes": self.notes,
             "recommendations": listed,
         }
+
+    def rows(self, *optional: str) -> list[dict[str, Any]]:
+        """``rank``, ``expert``, and the scores and ``optional`` fields that anybody has."""
+        experts = self.recommendations
+        names = ("rank", "expert", *optional, "score", "group", "model_score")
+        filled = [name for name in names if any(vars(each)[name] is not None for each in experts)]
+        return [{name: vars(each)[name] for name in filled} for each in experts]
 
 
 def validated(kind: type[AnySettings], **fields: Any) -> AnySettings:

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache, partial
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from gnnteam.errors import GnnteamError
 from gnnteam.fairness.reranking import Reranker, Reranking, check_places
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Scorer
+from gnnteam.progress import progress
 from gnnteam.runs.asking import ask, ask_many, check_query, unheeded, unknown
+from gnnteam.runs.descriptions import SkillFinder, SkillMatch, with_matches
 from gnnteam.runs.explanation import explain
 from gnnteam.runs.listing import Listing, Terms, list_experts
 from gnnteam.runs.predictions import predictions_table
@@ -29,16 +32,21 @@ RERANKERS_REMEMBERED = 8
 class Recommender:
     """Keeps what requests to one scorer have in common: the experts' groups and whereabouts."""
 
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer, self.teams = scorer, scorer.teams
+    def __init__(self, scorer: Scorer, text_model: str | None = None) -> None:
+        self.scorer, self.teams, self._text_model = scorer, scorer.teams, text_model
         self._whereabouts = Whereabouts(self.teams.experts)
         self._rerankers = lru_cache(RERANKERS_REMEMBERED)(partial(Reranker.of, teams=self.teams))
 
+    @cached_property
+    def finder(self) -> SkillFinder:
+        return SkillFinder.of(self.teams, self._text_model)
+
     def answer(self, queries: Sequence[Query]) -> list[Answer]:
-        answers, accepted = {}, {}
+        answers, accepted, matches, queries = {}, {}, {}, list(queries)
         for number, query in enumerate(queries):
             try:
-                accepted[number] = self._accept(query)
+                queries[number], matches[number] = self._with_described_skills(query)
+                accepted[number] = self._accept(queries[number])
             except GnnteamError as error:
                 answers[number] = Answer(error=error)
         if accepted:
@@ -55,15 +63,25 @@ class Recommender:
                     continue
                 if terms.selection and len(experts) < terms.k:
                     notes.append(f"only {len(experts):,} expert(s) within the limits can be listed")
-                notes += listing.shortfalls.get(row, [])
+                short = listing.shortfalls.get(row, [])
                 missing = unknown(self.teams.skill_vocabulary, query.skills)
-                answers[number] = Answer(experts, missing, notes)
+                answers[number] = Answer(
+                    experts,
+                    missing,
+                    notes + short,
+                    None,
+                    list(query.skills),
+                    matches[number],
+                    short,
+                )
         return [answers[number] for number in range(len(queries))]
 
     def answer_table(
         self, table: Table, k: int, limits: Mapping[str, Any], fairness: Reranking | None
     ) -> pa.Table:
         """A row's own cells overrule the fields of ``limits``. Notes are logged."""
+        if "text" in table:
+            table = self._with_described_rows(table)
         reranker, asked = self._reranker(fairness, k), ask_many(self.teams, table)
         selections = self._selections(table, limits)
         listing = list_experts(
@@ -76,6 +94,8 @@ class Recommender:
             logger.warning(note)
         rows, places = np.nonzero(listing.experts >= 0)
         added = {f"{n}_uncertainty": v[rows] for n, v in self._doubts(asked.requests).items()}
+        if "text" in table:
+            added["skills"] = table["skills"].take(rows)
         if reranker:
             added["group"] = reranker.due.groups.names_of(listing.experts[rows, places])
             added["model_score"] = listing.model_scores[rows, places]
@@ -83,6 +103,24 @@ class Recommender:
         vocabulary = self.teams.expert_vocabulary
         ranked = predictions_table(table["id"], listing.experts, listing.scores, vocabulary)
         return pa.table([*ranked.columns, *added.values()], [*ranked.column_names, *added])
+
+    def _with_described_skills(self, query: Query) -> tuple[Query, list[SkillMatch]]:
+        if not query.text:
+            return query, []
+        matches = self.finder.find(query.text)
+        skills = tuple(with_matches(query.skills, matches))
+        return query.model_copy(update={"skills": skills}), matches
+
+    def _with_described_rows(self, table: Table) -> Table:
+        rows = zip(table["skills"].to_pylist(), table["text"].to_pylist(), strict=True)
+        skills = [
+            with_matches(given, self.finder.matches(text, keywords=False)) if text else given
+            for given, text in progress(rows, "Reading descriptions", len(table))
+        ]
+        column = pa.array(skills, pa.list_(pa.string()))
+        return replace(
+            table, arrow=table.arrow.drop_columns("skills").append_column("skills", column)
+        )
 
     def _accept(self, query: Query) -> tuple[Terms, list[str]]:
         notes = check_query(self.teams, query)

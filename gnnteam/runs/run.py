@@ -23,6 +23,7 @@ from gnnteam.models.scorer import Scorer
 from gnnteam.runs import folder
 from gnnteam.runs.asking import ask_one, unknown
 from gnnteam.runs.audit import audit_scorer, audit_without_answers, default_groupings
+from gnnteam.runs.descriptions import SkillFinder
 from gnnteam.runs.export import WRITERS, export_embeddings
 from gnnteam.runs.held_out import HeldOut
 from gnnteam.runs.query import Answer, Query, Recommendation, before_and_after, validated
@@ -37,12 +38,17 @@ Standard = TypeVar("Standard", bound=FairShares)
 
 
 class Run:
-    """One state of a run folder: ``serving`` has seen all teams, ``tested`` no test team."""
+    """One state of a run folder: ``serving`` has seen all teams, ``tested`` no test team.
 
-    def __init__(self, path: Path, state: str, device: torch.device) -> None:
+    ``text_model`` is a sentence-transformers model for descriptions, in place of TF-IDF.
+    """
+
+    def __init__(
+        self, path: Path, state: str, device: torch.device, text_model: str | None = None
+    ) -> None:
         if state not in folder.STATES:
             raise ConfigError(f"no state {state!r}; a run has {' and '.join(folder.STATES)}")
-        self.path, self.state, self.device = path, state, device
+        self.path, self.state, self.device, self.text_model = path, state, device, text_model
         self.manifest = folder.read_manifest(path)
 
     def __repr__(self) -> str:
@@ -58,6 +64,11 @@ class Run:
     def teams(self) -> Teams:
         """The teams that this state has seen."""
         return self.scorer.teams
+
+    @property
+    def finder(self) -> SkillFinder:
+        """Turns descriptions into this state's skills."""
+        return self._recommender.finder
 
     @cached_property
     def test_teams(self) -> Teams:
@@ -78,20 +89,14 @@ class Run:
 
     def answer(self, queries: Sequence[Query]) -> list[Answer]:
         """Each request on its own terms, in one scoring pass. A bad one spoils no other."""
-        return self._recommender.answer(
-            [
-                each.model_copy(update={"fairness": self.with_own_fairness(each.fairness)})
-                if each.fairness
-                else each
-                for each in queries
-            ]
-        )
+        return self._recommender.answer([self.with_defaults(query) for query in queries])
 
     def recommend(
         self,
-        skills: Sequence[str],
+        skills: Sequence[str] = (),
         k: int = 10,
         *,
+        text: str | None = None,
         year: int | None = None,
         location: str | None = None,
         with_members: Sequence[str] = (),
@@ -100,13 +105,14 @@ class Run:
         fairness: Reranking | Mapping[str, Any] | str | None = None,
         explain: bool = False,
     ) -> list[Recommendation]:
-        """The best ``k`` available experts for a team that needs ``skills``.
+        """The best ``k`` available experts for some ``skills``, a ``text`` about the work, or both.
 
         The arguments are the fields of a ``Query``. The notes of its answer are logged.
         """
         query = validated(
             Query,
             skills=skills,
+            text=text,
             k=k,
             year=year,
             location=location,
@@ -176,6 +182,12 @@ class Run:
         k = min(k, scorer.teams.num_experts)
         return {**about, "held_out": held_out, "requests": requests, "k": k, "audits": audits}
 
+    def with_defaults(self, query: Query) -> Query:
+        """The request as it will be answered."""
+        if query.fairness is None:
+            return query
+        return query.model_copy(update={"fairness": self.with_own_fairness(query.fairness)})
+
     def with_own_fairness(self, standard: Standard) -> Standard:
         """Where ``standard`` leaves its groups or notion open, those of this run's training."""
         own = self._own_fairness
@@ -191,7 +203,7 @@ class Run:
 
     @cached_property
     def _recommender(self) -> Recommender:
-        return Recommender(self.scorer)
+        return Recommender(self.scorer, self.text_model)
 
     @property
     def _tested(self) -> "Run":
@@ -208,9 +220,15 @@ class Run:
             return {name: section.get(name) for name in ("groups", "notion")}
 
 
-def open_run(path: str | Path, state: str = "serving", device: str | torch.device = "cpu") -> Run:
+def open_run(
+    path: str | Path,
+    state: str = "serving",
+    device: str | torch.device = "cpu",
+    *,
+    text_model: str | None = None,
+) -> Run:
     """Open a run folder. Nothing in it is executed."""
-    return Run(Path(path).expanduser(), state, checked_device(device))
+    return Run(Path(path).expanduser(), state, checked_device(device), text_model)
 
 
 def _as_list(items: Sequence[str]) -> list[str]:

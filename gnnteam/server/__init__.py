@@ -1,1 +1,1 @@
-"""A run over HTTP: the API and the page."""
+"""A run over HTTP: an API, and a page for finding a team. ``app.create_app`` builds both."""

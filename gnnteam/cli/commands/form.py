@@ -1,26 +1,25 @@
 """``gnnteam form``: whole teams for one request, or for a stream of tasks."""
 
-import logging
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from gnnteam.cli import options, request_options
+from gnnteam.cli import options, request_options, text_options
+from gnnteam.cli.limit_options import limit_options
 from gnnteam.cli.options import INPUT_FILE, OUTPUT_FILE
 from gnnteam.cli.output import print_json, print_rows
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from gnnteam.formation import ComposedTeam, Formation, Pool, Request
-    from gnnteam.runs.run import Run
-
-logger = logging.getLogger(__name__)
+    from gnnteam.formation import Formation, Pool, Request
+    from gnnteam.runs.composing import Composition
 
 ONLY_FOR_STREAMS = ("policy", "state", "base", "relaxed", "baselines")
-NOT_FOR_STREAMS = ("skills", "objective", "solver", "top", "pareto", "seconds", "seed", "plot")
+SEARCH_SETTINGS = ("solver", "top", "pareto", "seconds", "seed")
+NOT_FOR_STREAMS = ("skills", "text", "objective", "plot", *SEARCH_SETTINGS)
+TABLES = ("experts", "ties", "skill_table", "list_separator")
+POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties")
 
 
 @click.command("form")
@@ -37,7 +36,10 @@ NOT_FOR_STREAMS = ("skills", "objective", "solver", "top", "pareto", "seconds", 
 )
 @click.option("--half-life", default=5.0, show_default=True, help="Of a joint work, in years.")
 @click.option("--recent-ties", is_flag=True, help="Cost all ties by their recent joint work.")
+@text_options.text
+@text_options.model
 @request_options.rules
+@limit_options
 @click.option("--solver", default="auto", metavar="NAME", help="auto, or a classical heuristic.")
 @click.option("--top", "-k", type=click.IntRange(1, 1000), default=3, help="Teams to return.")
 @click.option("--pareto", is_flag=True, help="Return all trade-offs between the objectives.")
@@ -63,17 +65,25 @@ def command(context: click.Context, **given: Any) -> None:
     Solvers: rarest-first, cover-steiner, enhanced-steiner, greedy-cover, greedy-diameter,
     greedy-mst, holder-star, leader-star and densest.
     """
+    from gnnteam.data.limits import Limits
     from gnnteam.data.tables import check_table_path
+    from gnnteam.runs.composing import Composer, within
+    from gnnteam.runs.query import validated
 
     _refuse_clashes(context)
     if given["out"]:
         check_table_path(given["out"])
     request = request_options.request_from(given)
-    pool, run = _open_source(**given)
+    where = validated(Limits, **given["limits"]) if given["limits"] else None
+    sources = {name: given[name] for name in ("source", "text_model", *TABLES, *POOL_SETTINGS)}
+    composer = Composer.open(**sources)
     if given["stream"]:
-        _staff_stream(pool, request, **given)
+        _staff_stream(within(composer.pool, where), request, **given)
     else:
-        _form_teams(pool, request, run, **given)
+        settings = {name: given[name] for name in SEARCH_SETTINGS}
+        _show(
+            composer.pool, composer.form(request, given["text"], where=where, **settings), **given
+        )
 
 
 def _refuse_clashes(context: click.Context) -> None:
@@ -81,11 +91,12 @@ def _refuse_clashes(context: click.Context) -> None:
     flags = options.typed_flags(context)
     if not given["source"] and not given["experts"]:
         context.fail("give a run, a data set of past teams, or --experts FILE")
-    if not given["stream"] and "skills" not in flags:
-        context.fail("give --skills 'a; b', or --stream FILE")
+    if not given["stream"] and "skills" not in flags and not given["text"]:
+        context.fail("give --skills 'a; b', --text 'a description', or --stream FILE")
     for applies, names, fault in (
         (given["stream"], NOT_FOR_STREAMS, "does not go with --stream"),
         (not given["stream"], ONLY_FOR_STREAMS, "needs --stream"),
+        (not given["text"], ("text_model",), "needs --text"),
         (given["pareto"], ("solver", "top"), "does not go with --pareto"),
         (given["solver"] != "auto", ("seconds",), "needs the default solver"),
         (not given["source"], ("min_skill_teams", "min_joint_teams"), "needs past teams"),
@@ -95,52 +106,7 @@ def _refuse_clashes(context: click.Context) -> None:
                 context.fail(f"{flags[name]} {fault}")
 
 
-def _open_source(
-    source: str | None,
-    experts: Path | None,
-    ties: Path | None,
-    skill_table: Path | None,
-    list_separator: str | None,
-    half_life: float,
-    **given: Any,
-) -> tuple["Pool", "Run | None"]:
-    from gnnteam.formation import sources
-
-    run = None
-    if source is None:
-        assert experts is not None
-        pool = sources.read_pool(experts, list_separator=list_separator, skills=not skill_table)
-    else:
-        from gnnteam.data.loading import load
-        from gnnteam.runs.folder import is_run
-
-        if is_run(Path(source)):
-            from gnnteam.runs.run import open_run
-
-            run = open_run(source)
-        teams = run.teams if run else load(source, experts=experts, list_separator=list_separator)
-        thresholds = {name: given[name] for name in ("min_skill_teams", "min_joint_teams")}
-        pool = sources.pool_from_teams(teams, half_life=half_life, **thresholds)
-        if experts:
-            pool = sources.with_attributes(pool, experts, list_separator)
-    if ties:
-        pool = sources.with_ties(pool, ties, half_life)
-    if skill_table:
-        pool = sources.with_skill_table(pool, skill_table)
-    return sources.with_recency_cost(pool) if given["recent_ties"] else pool, run
-
-
-def _form_teams(pool: "Pool", request: "Request", run: "Run | None", **given: Any) -> None:
-    from gnnteam.formation import form, pareto_front
-    from gnnteam.formation.task import find_skills
-
-    find_skills(pool, request.skills)  # Before the model can complain in its own words.
-    scores = _learned_scores(run, pool, request.skills) if run and request.skills else None
-    effort = {name: given[name] for name in ("seconds", "seed")}
-    if given["pareto"]:
-        result = pareto_front(pool, request, scores, **effort)
-    else:
-        result = form(pool, request, scores, solver=given["solver"], top=given["top"], **effort)
+def _show(pool: "Pool", result: "Composition", **given: Any) -> None:
     if given["plot"]:
         from gnnteam.formation.drawing import draw_front, draw_team
 
@@ -149,52 +115,22 @@ def _form_teams(pool: "Pool", request: "Request", run: "Run | None", **given: An
         else:
             draw_team(pool, result.teams[0], given["plot"])
     if given["out"]:
-        rows = [
-            {"team": number, **row}
-            for number, team in enumerate(result.teams, start=1)
-            for row in _people(pool, team)
-        ]
+        rows = result.rows()
         _write_rows(rows, tuple(rows[0] if rows else ("team", "expert")), given["out"])
     if given["as_json"]:
         print_json(result.to_dict())
-    elif given["pareto"]:
-        _print_front(result)
-    else:
-        _print_teams(pool, result)
+        return
+    text_options.print_matches(result.matched_skills)
+    (_print_front if given["pareto"] else _print_teams)(result)
 
 
-def _learned_scores(run: "Run", pool: "Pool", skills: tuple[str, ...]) -> "np.ndarray":
-    """The model's probabilities, and 0 for the newcomers at the end of the pool."""
-    import numpy as np
-
-    if unknown := run.unknown_skills(skills):
-        logger.warning(
-            "the model has not seen %s, so fit ignores it", ", ".join(map(repr, unknown))
-        )
-    scores = run.score(skills)
-    return np.pad(scores, (0, len(pool) - len(scores)))
-
-
-def _people(pool: "Pool", team: "ComposedTeam") -> list[dict[str, Any]]:
-    roles = dict.fromkeys(team.members, "member") | dict.fromkeys(team.connectors, "connector")
-    return [
-        {
-            "expert": person,
-            **({"name": pool.attributes["name"][row].as_py()} if pool.has("name") else {}),
-            "role": "leader" if person == team.leader else role,
-            "covers": "; ".join(skill for skill, held in team.covers.items() if person in held),
-        }
-        for (person, role), row in zip(roles.items(), pool.experts.find(roles), strict=True)
-    ]
-
-
-def _print_teams(pool: "Pool", result: "Formation") -> None:
+def _print_teams(result: "Composition") -> None:
     goal = next(iter(result.objectives)) if len(result.objectives) == 1 else "weighted sum"
     for number, team in enumerate(result.teams, start=1):
         value = "undefined" if team.value is None else f"{team.value:.6g}"
         bound = f"; none is better than {team.bound:.6g}" if team.status == "bounded" else ""
         click.echo(f"Team {number}: {goal} {value} ({team.status}{bound})")
-        print_rows(_people(pool, team))
+        print_rows(result.people(team))
         click.echo()
     names = dict.fromkeys(name for team in result.teams for name in team.objectives)
     columns = {f"team {number}": team for number, team in enumerate(result.teams, start=1)}

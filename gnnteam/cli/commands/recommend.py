@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gnnteam.cli import options
+from gnnteam.cli import options, text_options
 from gnnteam.cli.fairness_options import fairness_options, reranking_from
 from gnnteam.cli.limit_options import limit_options
 from gnnteam.cli.output import print_json, print_rows
@@ -12,16 +12,18 @@ from gnnteam.cli.output import print_json, print_rows
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from gnnteam.runs.query import Recommendation
+    from gnnteam.runs.query import Answer
 
 
 @click.command("recommend")
 @options.run
 @click.option("--skills", metavar='"A; B"', help="The skills that the team needs.")
+@text_options.text
+@text_options.model
 @click.option(
     "--queries",
     type=options.INPUT_FILE,
-    help="A table of requests: id, skills[, year, location, with, without, limits].",
+    help="A table of requests: id, skills or text[, year, location, with, without, limits].",
 )
 @click.option(
     "-k", type=click.IntRange(1), default=10, show_default=True, help="Experts per request."
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
 def command(
     run: Path,
     skills: str | None,
+    text: str | None,
+    text_model: str | None,
     queries: Path | None,
     k: int,
     chosen: tuple[str, ...],
@@ -55,10 +59,12 @@ def command(
     as_json: bool,
 ) -> None:
     """Rank experts for a request, or for a file of requests."""
-    if queries and (skills or chosen or without or year or location or explain):
+    if queries and (skills or text or chosen or without or year or location or explain):
         raise click.UsageError("--queries takes each request from its row, and explains none")
-    if not (queries or skills or chosen):
-        raise click.UsageError('give --skills "a; b" or --queries FILE')
+    if not (queries or skills or text or chosen):
+        raise click.UsageError('give --skills "a; b", --text "a description" or --queries FILE')
+    if text_model and not (text or queries):
+        raise click.UsageError("--text-model needs --text, or --queries with a column of text")
     from gnnteam.data.tables import check_table_path, write_table
     from gnnteam.devices import choose_device
     from gnnteam.runs.query import Query, validated
@@ -69,7 +75,7 @@ def command(
         check_table_path(out)
         if queries and out.exists() and out.samefile(queries):
             raise click.UsageError("--out would overwrite the file of requests")
-    opened = open_run(run, device=choose_device(gpu or "cpu"))
+    opened = open_run(run, device=choose_device(gpu or "cpu"), text_model=text_model)
     if queries:
         table = opened.recommend_file(
             queries, k, limits=limits, fairness=reranking, list_separator=list_separator
@@ -79,6 +85,7 @@ def command(
     query = validated(
         Query,
         skills=options.split_items(skills),
+        text=text,
         k=k,
         year=year,
         location=location,
@@ -90,11 +97,11 @@ def command(
     )
     answer = opened.answer([query])[0].reported()
     if out:
-        write_table(_as_table(answer.recommendations), out)
+        write_table(_as_table(answer), out)
     if as_json:
-        print_json({"skills": query.skills, **answer.to_json()})
+        print_json(answer.to_json())
     else:
-        _print_answers(answer.recommendations)
+        _print_answer(answer)
 
 
 def _show_table(table: "pa.Table", out: Path | None, as_json: bool) -> None:
@@ -109,21 +116,18 @@ def _show_table(table: "pa.Table", out: Path | None, as_json: bool) -> None:
         print_json({"out": str(out), "rows": len(table)})
 
 
-def _as_table(answers: list["Recommendation"]) -> "pa.Table":
+def _as_table(answer: "Answer") -> "pa.Table":
     import pyarrow as pa
 
-    shown = ["rank", "expert", "score", *_filled_columns(answers, "group", "model_score")]
-    columns = {name: [getattr(each, name) for each in answers] for name in shown}
-    return pa.table({"id": ["1"] * len(answers), **columns})
+    rows = [{"id": "1", **row} for row in answer.rows()]
+    names = rows[0] if rows else ("id", "rank", "expert", "score")
+    return pa.table({name: [row[name] for row in rows] for name in names})
 
 
-def _filled_columns(answers: list["Recommendation"], *names: str) -> list[str]:
-    return [name for name in names if any(getattr(each, name) is not None for each in answers)]
-
-
-def _print_answers(answers: list["Recommendation"]) -> None:
-    shown = ["rank", "expert", *_filled_columns(answers, "name", "group", "score", "model_score")]
-    print_rows([{name: getattr(each, name) for name in shown} for each in answers])
+def _print_answer(answer: "Answer") -> None:
+    answers = answer.recommendations
+    text_options.print_matches(answer.matched_skills)
+    print_rows(answer.rows("name"))
     for name, value in answers[0].uncertainty.items() if answers else ():
         click.echo(f"{name} uncertainty: {value:.4g}")
     for each in answers:

@@ -1,0 +1,91 @@
+"""The application: routes, the page, the guard, and errors as plain sentences."""
+
+import asyncio
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+
+from gnnteam import __version__
+from gnnteam.errors import GnnteamError
+from gnnteam.server.disclosure import Disclosure, WithheldError
+from gnnteam.server.guard import Access, Guard
+from gnnteam.server.routes import router
+from gnnteam.server.schemas import Problem
+from gnnteam.server.served import Watched
+from gnnteam.server.solving import BusyError, Solvers
+
+STATIC = Path(__file__).with_name("static")
+REFUSALS = {
+    400: "Malformed JSON, or an unknown Host header",
+    401: "The token is missing or wrong",
+    403: "The answer would reveal an attribute that is not served",
+    413: "The body is too large",
+    415: "The body is not JSON",
+    422: "The request cannot be answered as given",
+}
+
+
+def create_app(
+    run: str | Path,
+    *,
+    access: Access | None = None,
+    disclosure: Disclosure | None = None,
+    text_model: str | None = None,
+) -> FastAPI:
+    """An ASGI application that serves a run folder, which is loaded here and then followed."""
+    access = access or Access()
+    app = FastAPI(
+        title="gnnteam",
+        version=__version__,
+        summary="Who should be on the next team, learned from past teams.",
+        docs_url=None,  # These two pages would load their scripts from other hosts.
+        redoc_url=None,
+        lifespan=_lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={GnnteamError: _refuse, RequestValidationError: _refuse_invalid},
+    )
+    app.state.watched = Watched(Path(run).expanduser(), disclosure or Disclosure(), text_model)
+    refusals: dict[int | str, dict[str, Any]] = {
+        status: {"model": Problem, "description": meaning} for status, meaning in REFUSALS.items()
+    }
+    # The guard checks the token. This only tells clients of it, in the API's description.
+    bearer = [Depends(HTTPBearer(auto_error=False))] if access.token else []
+    app.include_router(router, responses=refusals, dependencies=bearer)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text.
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
+    app.add_middleware(Guard, access=access)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.solvers = Solvers()
+    following = asyncio.create_task(app.state.watched.follow())
+    try:
+        yield
+    finally:
+        following.cancel()
+        app.state.solvers.close()
+
+
+async def _refuse(_request: Request, error: GnnteamError) -> JSONResponse:
+    if isinstance(error, BusyError):
+        return JSONResponse({"detail": str(error)}, 429, {"Retry-After": "5"})
+    return JSONResponse({"detail": str(error)}, 403 if isinstance(error, WithheldError) else 422)
+
+
+async def _refuse_invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+    problem = error.errors()[0]
+    field = ".".join(str(part) for part in problem["loc"][1:]).removeprefix("request")
+    cause = problem["msg"].removeprefix("Value error, ").replace("Tuple", "List")
+    cause = cause.replace("valid tuple", "list").replace(" after validation", "")
+    return JSONResponse({"detail": f"{field.lstrip('.')}: {cause}" if field else cause}, 422)

@@ -1,0 +1,125 @@
+"""Which of the experts' attributes may leave the server, and which requests would reveal them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from gnnteam.data.groups import POPULARITY_RULES, groupings
+from gnnteam.data.limits import Limits
+from gnnteam.data.vocabulary import FoldedVocabulary
+from gnnteam.errors import ConfigError, GnnteamError, did_you_mean
+from gnnteam.fairness.reranking import FairShares
+from gnnteam.formation import Pool, Request
+from gnnteam.runs.query import Answer, Query
+from gnnteam.runs.run import Run
+
+SHOWN = ("location", "timezone", "price", "available")
+PROTECTED = ("gender",)
+# Objectives and limits read these, and report sums over a team.
+_FOR_SOLVERS = ("id", "name", "level", "load", "capacity", "lat", "lon", "popularity")
+_key = FoldedVocabulary.key
+
+
+class WithheldError(GnnteamError):
+    """The answer to a request would reveal an attribute that is not served."""
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """An allow-list of the experts' columns. One that it does not name cannot be used at all.
+
+    Attributes:
+        shown: columns that profiles show, and that any rule may use.
+        protected: columns by which lists may be re-ranked, and which are never shown.
+        allow_quotas: let quotas and hand-set shares use protected columns too. A request for a
+            team of women then tells who is a woman.
+    """
+
+    shown: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    allow_quotas: bool = False
+
+    def check_names(self, run: Run) -> None:
+        """Refuse a column that the run lacks, or that is to be both shown and protected."""
+        columns, protected = groupings(run.teams), self.completed(run).protected
+        for name in (*self.shown, *self.protected):
+            if not _among(name, columns):
+                hint = did_you_mean(name, columns)
+                raise ConfigError(f"the experts of {run.path} have no column {name!r}{hint}")
+        for name in self.shown:
+            if _among(name, protected):
+                raise ConfigError(f"{name!r} is used for grouping, and so cannot be shown")
+
+    def completed(self, run: Run) -> Self:
+        """With the usual columns and the run's own grouping, as the expert table spells them."""
+        columns = [name for name in groupings(run.teams) if name not in POPULARITY_RULES]
+        own = run.with_own_fairness(FairShares()).groups or ""
+        protected = [name for name in columns if _among(name, (*PROTECTED, own, *self.protected))]
+        shown = [n for n in columns if _among(n, (*SHOWN, *self.shown)) and n not in protected]
+        return replace(self, shown=tuple(shown), protected=tuple(protected))
+
+    @property
+    def for_quotas(self) -> tuple[str, ...]:
+        return ("popularity", *self.shown, *(self.protected if self.allow_quotas else ()))
+
+    def pool(self, pool: Pool) -> Pool:
+        """Without the columns that no request may use."""
+        usable = [name for name in _FOR_SOLVERS if name not in self.protected] + [*self.for_quotas]
+        kept = [name for name in pool.attributes.column_names if name in (*usable, "available")]
+        return replace(pool, attributes=pool.attributes.select(kept))
+
+    def check_query(self, query: Query) -> None:
+        """``query`` has its fairness filled in with the run's own."""
+        self.check_limits(query.limits)
+        if not (query.fairness and (by := query.fairness.groups)):
+            return
+        if not _among(by, allowed := (*POPULARITY_RULES, *self.shown, *self.protected)):
+            raise WithheldError(
+                f"this server groups experts by {', '.join(allowed)}, not by {by!r}; "
+                "`gnnteam serve --group-by` adds a column"
+            )
+        if query.fairness.shares and _among(by, self.protected) and not self.allow_quotas:
+            raise WithheldError(_would_reveal("shares set by hand", by))
+
+    def check_request(self, request: Request) -> None:
+        for name in [q.attribute for q in request.quotas] + ["location"] * bool(request.places):
+            if _among(name, self.for_quotas):
+                continue
+            if _among(name, self.protected):
+                raise WithheldError(_would_reveal("such a rule", name))
+            raise WithheldError(
+                f"this server takes rules on {', '.join(self.for_quotas)}, not on {name!r}; "
+                "`gnnteam serve --show` adds a column"
+            )
+
+    def check_limits(self, limits: Limits | None) -> None:
+        if limits is None:
+            return
+        reads = {"location": limits.regions, "timezone": limits.timezone}
+        for name, given in (reads | dict.fromkeys(("lat", "lon"), limits.near)).items():
+            if given and name in self.protected:
+                raise WithheldError(f"the experts' {name} is protected, and no limit may use it")
+
+    def answer(self, query: Query, answer: Answer) -> Answer:
+        """Without what tells a protected group: its name, the moves of its members, and counts."""
+        if not (query.fairness and _among(query.fairness.groups or "", self.protected)):
+            return answer
+        hidden: dict[str, Any] = {"group": None, "model_score": None}
+        notes = [note for note in answer.notes if note not in answer.shortfalls]
+        vague = ["not every group could be given its share"] * bool(answer.shortfalls)
+        return replace(
+            answer,
+            recommendations=[replace(each, **hidden) for each in answer.recommendations],
+            notes=notes + vague,
+            shortfalls=vague,
+        )
+
+
+def _among(name: str, names: tuple[str, ...] | list[str]) -> bool:
+    return _key(name) in map(_key, names)
+
+
+def _would_reveal(what: str, column: str) -> str:
+    return (
+        f"{what} would reveal single people's {column}; re-rank by it instead, or have the "
+        "server started with --allow-quotas"
+    )

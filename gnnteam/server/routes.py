@@ -1,0 +1,162 @@
+"""The API's operations. Their docstrings are their descriptions in ``/openapi.json``."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pyarrow as pa
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from gnnteam.data.tables import write_table
+from gnnteam.errors import ConfigError, DataError
+from gnnteam.runs.descriptions import SkillMatch
+from gnnteam.runs.profiles import Person, Similar
+from gnnteam.runs.query import Answer
+from gnnteam.server import limits, schemas
+from gnnteam.server.served import Served
+
+router = APIRouter()
+
+
+async def _current(request: Request) -> Served:
+    return request.app.state.watched.current
+
+
+Current = Annotated[Served, Depends(_current)]
+Typed = Annotated[str, Query(max_length=limits.NAME_CHARACTERS, description="What has been typed.")]
+Count = Annotated[int, Query(ge=1, le=limits.COMPLETIONS, description="The most to return.")]
+Format = Annotated[Literal["json", "csv"], Query(description="csv gives a row for each person.")]
+
+_OR_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+_OR_UNKNOWN: dict[int | str, dict[str, Any]] = {
+    404: {"model": schemas.Problem, "description": "No such expert"}
+}
+
+
+@router.post(
+    "/recommend",
+    response_model=schemas.Ranking | list[schemas.Ranking | schemas.Problem],
+    response_model_exclude_unset=True,
+    responses=_OR_CSV,
+)
+async def recommend(
+    body: Annotated[schemas.OneOrMany, Body()], served: Current, format: Format = "json"
+) -> Any:
+    """Rank experts for a request, or for a list of them.
+
+    A list gets a list, in which a request that cannot be answered has only a `detail`.
+    """
+    queries = body if isinstance(body, list) else [body]
+    if sum(query.k for query in queries) > limits.BATCH_EXPERTS:
+        raise ConfigError(f"a batch may ask for {limits.BATCH_EXPERTS:,} experts in all; split it")
+    if sum(query.explain for query in queries) > limits.BATCH_EXPLAINED:
+        raise ConfigError(f"a batch may explain {limits.BATCH_EXPLAINED} requests; split it")
+    answers = await served.answer(queries)
+    if isinstance(body, list) and format == "json":
+        return await run_in_threadpool(_listed, answers)
+    if error := next((answer.error for answer in answers if answer.error), None):
+        raise error
+    if format == "json":
+        return answers[0].to_json()
+    rows = [{"id": str(n), **row} for n, each in enumerate(answers, 1) for row in each.rows("name")]
+    return await run_in_threadpool(_csv, rows, ("id", "rank", "expert", "score"), "experts.csv")
+
+
+@router.post(
+    "/form",
+    response_model=schemas.Composed,
+    responses=_OR_CSV | {429: {"model": schemas.Problem, "description": "Too many are waiting"}},
+)
+async def form(
+    body: schemas.FormRequest, served: Current, request: Request, format: Format = "json"
+) -> Any:
+    """Compose the best few teams that cover some skills and keep some rules."""
+    search = await run_in_threadpool(served.search, body)
+    found = await request.app.state.solvers.solve(served.composer.pool, search)
+    if format == "json":
+        return found.to_dict()
+    return await run_in_threadpool(_csv, found.rows(), ("team", "expert"), "teams.csv")
+
+
+@router.get("/skills")
+def complete_skill(served: Current, q: Typed = "", k: Count = 10) -> list[schemas.Skill]:
+    """Skills whose names hold `q`, the commonest first; if there are none, those that fit it."""
+    return served.skills(q, k)
+
+
+@router.post("/skills/match")
+def match_skills(body: schemas.Description, served: Current) -> list[SkillMatch]:
+    """The skills that `/recommend` and `/form` choose for a description."""
+    return served.run.finder.find(body.text)
+
+
+@router.get("/places")
+def complete_place(served: Current, q: Typed = "", k: Count = 10) -> list[str]:
+    """Experts' regions that hold `q`, the most populous first."""
+    return served.places(q, k)
+
+
+@router.get("/experts")
+def find_experts(served: Current, q: Typed = "", k: Count = 10) -> list[Person]:
+    """Experts whose name or id holds every word of `q`, the most active first."""
+    return served.profiles.search(q, k)
+
+
+@router.get("/experts/{id:path}/similar", responses=_OR_UNKNOWN)
+def similar_experts(id: str, served: Current, k: Count = 10) -> list[Similar]:
+    """Available experts by the cosine of their embeddings or, lacking those, of their skills."""
+    with _as_not_found():
+        return served.profiles.similar(id, k)
+
+
+@router.get("/experts/{id:path}", responses=_OR_UNKNOWN)
+def expert_profile(id: str, served: Current) -> schemas.Expert:
+    """An expert's skills, partners and past teams."""
+    with _as_not_found():
+        return served.expert(id)
+
+
+@router.post("/embeddings", response_model=schemas.Vectors)
+def embeddings(body: schemas.VectorsRequest, served: Current) -> Any:
+    """Vectors of experts, skills and requests, the same that `gnnteam export` writes."""
+    return {kind: rows.tolist() for kind, rows in served.profiles.vectors(**dict(body)).items()}
+
+
+@router.get("/run")
+async def about(served: Current) -> schemas.About:
+    """What is being served."""
+    return served.about
+
+
+@router.get("/health")
+async def health(served: Current) -> schemas.Health:
+    """Answers as long as the server does."""
+    return schemas.Health(status="ok", state=served.state)
+
+
+def _listed(answers: list[Answer]) -> list[dict[str, Any]]:
+    return [{"detail": str(each.error)} if each.error else each.to_json() for each in answers]
+
+
+def _csv(rows: list[dict[str, Any]], headings: tuple[str, ...], name: str) -> Response:
+    """Through the one writer of tables, which keeps a spreadsheet from running text."""
+    columns = dict.fromkeys(column for row in rows or [headings] for column in row)
+    table = pa.table({column: [row.get(column) for row in rows] for column in columns})
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(table, path := Path(folder, name))
+        # Without this mark, Excel garbles every name that is not ASCII.
+        content = "\N{BYTE ORDER MARK}".encode() + path.read_bytes()
+    return Response(
+        content, 200, {"Content-Disposition": f"attachment; filename={name}"}, "text/csv"
+    )
+
+
+@contextmanager
+def _as_not_found() -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise HTTPException(404, str(error)) from None
