@@ -21,7 +21,7 @@ def choose_device(gpu: str | None) -> torch.device:
     if gpu == "cpu":
         return CPU
     if gpu is not None and not gpu.isdecimal():
-        raise DeviceError(f"--gpu takes the index of one GPU, such as 0, or cpu; found {gpu!r}")
+        raise DeviceError(f"--gpu here takes one GPU's index, such as 0, or cpu; found {gpu!r}")
     if torch.cuda.is_available():
         return _working_gpu(int(gpu or 0))
     if _has_nvidia_gpu():
@@ -32,6 +32,19 @@ def choose_device(gpu: str | None) -> torch.device:
     elif gpu is not None:
         logger.info("No NVIDIA GPU on this machine, so training runs on the CPU.")
     return CPU
+
+
+def choose_devices(gpu: str | None) -> list[torch.device]:
+    """A device for each process, from a list such as ``0,1``. Without GPUs, one CPU stands in."""
+    if gpu is None:
+        return [choose_device(None)]
+    names = [name.strip() for name in gpu.split(",")]
+    if set(names) == {"cpu"}:
+        return [CPU] * len(names)
+    if len(set(names)) < len(names) or not all(map(str.isdecimal, names)):
+        raise DeviceError(f"--gpu takes cpu, or distinct GPU indexes such as 0,1; found {gpu!r}")
+    first = choose_device(names[0])
+    return [first] if first == CPU else [first, *map(choose_device, names[1:])]
 
 
 def checked_device(name: str | torch.device) -> torch.device:

@@ -1,11 +1,28 @@
-"""Progress bars, drawn on standard error and only on a terminal."""
+"""Progress bars and messages, on standard error."""
 
+import logging
 from collections.abc import Iterable
 from typing import Any
 
-from tqdm import tqdm
+import click
+
+logger = logging.getLogger("gnnteam")
 
 
 def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:
-    """Wrap ``items`` in a bar that appears once the work has taken a second."""
-    return tqdm(items, desc=label, total=total, delay=1, leave=False, disable=None)
+    """Wrap ``items`` in a bar that appears on a terminal once the work has taken a second."""
+    from tqdm import tqdm  # Its import would be half of `gnnteam --help`.
+
+    silenced = logger.level >= logging.ERROR or None
+    return tqdm(items, desc=label, total=total, delay=1, leave=False, disable=silenced)
+
+
+class _StandardErrorHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        click.echo(prefix + record.getMessage(), err=True)
+
+
+def log_to_standard_error(level: int = logging.INFO) -> None:
+    logger.handlers = [_StandardErrorHandler()]
+    logger.setLevel(level)

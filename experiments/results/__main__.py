@@ -11,10 +11,11 @@ from experiments.results.measuring import measure_cell
 from experiments.results.page import write_results_page
 from experiments.results.plan import Cell, Plan, list_cells, logger
 from experiments.results.store import Store
-from gnnteam.cli import StandardErrorHandler, options
+from gnnteam.cli import options
 from gnnteam.cli.output import print_json
 from gnnteam.devices import choose_device
 from gnnteam.errors import ConfigError, GnnteamError, did_you_mean
+from gnnteam.progress import log_to_standard_error
 
 ROOT = Path(__file__).parents[2]
 
@@ -57,7 +58,7 @@ def main(
     **filters: str | None,
 ) -> None:
     """Run the cells that are missing, the most important first, and write the results page."""
-    logging.getLogger("gnnteam").handlers = [StandardErrorHandler()]
+    log_to_standard_error(logging.WARNING)
     logging.getLogger("gnnteam").setLevel(logging.INFO)
     try:
         plan, store = Plan.read(plan_file, data_folder), Store(work)

@@ -1,7 +1,6 @@
 """The ``gnnteam`` command. Each module in ``commands`` defines one subcommand, ``command``."""
 
 import importlib
-import logging
 import pkgutil
 from typing import Any
 
@@ -10,6 +9,7 @@ import click
 from gnnteam import __version__
 from gnnteam.cli import commands
 from gnnteam.errors import GnnteamError, did_you_mean
+from gnnteam.progress import log_to_standard_error
 
 
 class Commands(click.Group):
@@ -33,16 +33,8 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-class StandardErrorHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        click.echo(prefix + record.getMessage(), err=True)
-
-
 @click.group("gnnteam", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
     """Learn from past teams who should be on the next one."""
-    logger = logging.getLogger("gnnteam")
-    logger.handlers = [StandardErrorHandler()]
-    logger.setLevel(logging.INFO)
+    log_to_standard_error()

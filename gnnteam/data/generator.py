@@ -26,6 +26,8 @@ GUEST_SHARE = 0.12  # Seats that go to another circle of the community.
 MISCAST_SHARE = 0.15  # Teams in which outsiders take every seat but the leader's.
 FAILURE_RATE, MISCAST_FAILURE_RATE = 0.05, 0.85
 COMMON_SKILL_SHARE = 1 / 3
+# A large vocabulary also has broad fields, which teams of any community name by Zipf's law.
+BROAD_FROM_SKILLS, BROAD_PER_TENFOLD, MOST_BROAD, BROAD_HEAD = 2000, 3, 5, 3
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,13 @@ def _requirements(
     for skill in range(world.special_skills, world.skills):
         holders = teams[rng.random(len(teams)) < COMMON_SKILL_SHARE]
         pairs.append((holders, np.full(len(holders), skill)))
+
+    broad = np.clip(BROAD_PER_TENFOLD * np.log10(world.skills / BROAD_FROM_SKILLS), 0, MOST_BROAD)
+    if broad:
+        holders = np.repeat(teams, rng.poisson(broad, len(teams)))
+        ranks = (world.special_skills / BROAD_HEAD + 1) ** rng.random(len(holders)) - 1
+        fields = rng.permutation(world.special_skills)
+        pairs.append((holders, fields.take((BROAD_HEAD * ranks).astype(int), mode="clip")))
 
     # Skills that were never drawn occur once each, as the rarest do in real data.
     counts = sum(np.bincount(skills, minlength=world.skills) for _, skills in pairs)

@@ -34,6 +34,13 @@ class Csr:
         )
 
     @classmethod
+    def for_taking(cls, matrix: csr_array, device: torch.device | str) -> Self:
+        """Shares the memory of ``matrix``. It is good only for ``take`` and ``lookup``."""
+        columns, values = (torch.as_tensor(a, device=device) for a in (matrix.indices, matrix.data))
+        pointers = torch.tensor(matrix.indptr, dtype=torch.long, device=device)
+        return cls(pointers, columns, values.float(), matrix.shape[1])
+
+    @classmethod
     def from_sorted(
         cls, rows: Tensor, columns: Tensor, values: Tensor, shape: Sequence[int]
     ) -> Self:
@@ -89,7 +96,7 @@ class Csr:
         shifts = self.pointers.index_select(0, rows) - pointers[:-1]
         positions = torch.arange(len(owners), device=self.device) + shifts.index_select(0, owners)
         columns, values = (each.index_select(0, positions) for each in (self.columns, self.values))
-        taken = type(self)(pointers, columns, values, self.width)
+        taken = type(self)(pointers, columns.long(), values, self.width)
         taken.__dict__["rows"] = owners
         return taken
 
@@ -125,8 +132,12 @@ class Csr:
 
     @cached_property
     def _keys(self) -> Tensor:
-        keys = self.rows * self.width + self.columns
-        return functional.pad(keys, (0, 1), value=len(self) * self.width)
+        """Each entry's place in the dense matrix, and then one past its end."""
+        starts = torch.arange(len(self) + 1, device=self.device) * self.width
+        counts = functional.pad(self.lengths, (0, 1), value=1)
+        keys = starts.repeat_interleave(counts, output_size=len(self.columns) + 1)
+        keys[:-1] += self.columns
+        return keys
 
     def locate(self, rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
         """Whether each pair is an entry, and if so its position. Rows must be sorted by column."""

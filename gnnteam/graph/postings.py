@@ -9,19 +9,21 @@ from gnnteam.graph.csr import Csr
 
 # Streaming a dense row beats scattering its entries once it is about this full.
 DENSE_FROM_SHARE = 1 / 64
+MOST_DENSE_VALUES = 2**25
 
 
 class Postings:
     """A matrix such as skill x team, in which a few rows are full and most are nearly empty.
 
-    The full rows are kept dense. That takes at most 64 floats for each entry that they hold.
+    The fullest rows are kept dense, in at most 64 floats for each entry that they hold.
     """
 
     def __init__(self, matrix: csr_array, device: torch.device) -> None:
         lengths = np.diff(matrix.indptr)
         full = lengths > DENSE_FROM_SHARE * matrix.shape[1]
+        full[np.argsort(-lengths, kind="stable")[MOST_DENSE_VALUES // matrix.shape[1] :]] = False
         full[lengths.argmax()] = True  # Spares the product a case without dense rows.
-        self._sparse = Csr.from_scipy(matrix, device)
+        self._sparse = Csr.for_taking(matrix, device)
         self._dense = torch.as_tensor(matrix[np.flatnonzero(full)].toarray(), device=device).float()
         self._dense_row = torch.tensor(np.where(full, full.cumsum() - 1, -1), device=device)
 

@@ -1,5 +1,8 @@
 """Measures of scores as predictions of membership."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 
 
@@ -13,6 +16,14 @@ class StreamingAuc:
         self._positives = np.sort(positives)
         self._cells = 0
         self._doubled_wins = 0  # A tie is half a win, and integers stay exact.
+
+    @classmethod
+    def total(cls, parts: Sequence[Self]) -> Self:
+        """Of parts that were given the same positives, and each their own cells."""
+        whole = cls(parts[0]._positives)
+        whole._cells = sum(part._cells for part in parts)
+        whole._doubled_wins = sum(part._doubled_wins for part in parts)
+        return whole
 
     def add(self, scores: np.ndarray) -> None:
         ordered = np.sort(scores, axis=None)

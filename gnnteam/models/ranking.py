@@ -9,6 +9,7 @@ from torch import Tensor
 
 from gnnteam.errors import GnnteamError
 from gnnteam.graph.csr import Csr
+from gnnteam.graph.set_search import MOST_SETS_SCORED
 from gnnteam.graph.top_k import top_k
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Scorer
@@ -18,15 +19,18 @@ from gnnteam.threads import map_on_cores
 # A CPU is fastest on blocks that stay in its cache, a GPU on large ones.
 REQUESTS_AT_ONCE = {"cpu": 128, "cuda": 2048}
 SCORES_AT_ONCE = {"cpu": 2**22, "cuda": 2**26}
-# While it is summarised, a request takes a number for each past team.
-REQUESTS_TIMES_TEAMS = {"cpu": 2**25, "cuda": 2**28}
+# Each block reads all expert vectors, so among very many experts it has to outgrow the cache.
+FEWEST_ROWS = 24
+# While it is summarised, a request takes a number for each expert and each searched skill set.
+REQUESTS_TIMES_NODES = {"cpu": 2**25, "cuda": 2**28}
 
 Summaries = Iterable[tuple[Tensor, ...]]
 
 
 def summarise(scorer: Scorer, requests: Requests) -> Iterator[tuple[Tensor, ...]]:
     kind = scorer.device.type
-    size = max(1, min(REQUESTS_AT_ONCE[kind], REQUESTS_TIMES_TEAMS[kind] // len(scorer.teams)))
+    nodes = max(scorer.teams.num_experts, min(len(scorer.teams), MOST_SETS_SCORED))
+    size = max(1, min(REQUESTS_AT_ONCE[kind], REQUESTS_TIMES_NODES[kind] // nodes))
     starts = progress(range(0, len(requests), size), "Scoring")
     work = torch.no_grad()(lambda start: scorer.summarise(requests[start : start + size]))
     return map_on_cores(work, starts) if kind == "cpu" else map(work, starts)
@@ -35,7 +39,7 @@ def summarise(scorer: Scorer, requests: Requests) -> Iterator[tuple[Tensor, ...]
 @torch.no_grad()
 def score_blocks(scorer: Scorer, summaries: Summaries) -> Iterator[tuple[slice, Tensor]]:
     """Consecutive rows of the requests, each with its ``[rows, experts]`` scores."""
-    size = max(1, SCORES_AT_ONCE[scorer.device.type] // scorer.teams.num_experts)
+    size = max(FEWEST_ROWS, SCORES_AT_ONCE[scorer.device.type] // scorer.teams.num_experts)
     start = 0
     for summary in summaries:
         for part in zip(*(tensor.split(size) for tensor in summary), strict=True):

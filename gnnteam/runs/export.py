@@ -12,20 +12,28 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import torch
 
+from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError, RunError, did_you_mean
 from gnnteam.files import atomic_path, names_in, write_json
 from gnnteam.models.requests import Requests
-from gnnteam.models.scorer import Scorer
+from gnnteam.models.scorer import Embeddings, Scorer
 
 FORMAT_VERSION = 1
 RECIPE = "recipe.json"
+TEAMS_AT_ONCE = 2**15
 EXPORTED_FILE = re.compile(r"(experts|skills|teams)\.(parquet|npy|ids\.json|txt)|recipe\.json")
 
 
 def _write_parquet(stem: Path, ids: list[str], vectors: np.ndarray) -> None:
     column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
     table = pa.table({"id": pa.array(ids, pa.string()), "vector": column})
-    pq.write_table(table, f"{stem}.parquet", use_dictionary=False, write_statistics=False)
+    pq.write_table(
+        table,
+        f"{stem}.parquet",
+        use_dictionary=False,
+        row_group_size=TEAMS_AT_ONCE,
+        write_statistics=False,
+    )
 
 
 def _write_npy(stem: Path, ids: list[str], vectors: np.ndarray) -> None:
@@ -59,6 +67,7 @@ def export_embeddings(
     formats: Sequence[str],
     about: dict[str, Any],
     overwrite: bool = False,
+    most_team_values: float = np.inf,
 ) -> dict[str, Any]:
     """Write the folder ``out`` and return its recipe. ``about`` says whose vectors these are."""
     for name in formats:
@@ -68,12 +77,12 @@ def export_embeddings(
     embeddings, teams = scorer.embeddings(), scorer.teams
     if embeddings is None:
         raise RunError(f"the {about['model']} model has no embeddings; train path, sage or gat")
-    requests = Requests.of_skills(teams.skills, teams.num_experts)
     kinds = {
         "experts": (teams.expert_vocabulary.ids, embeddings.experts),
         "skills": (teams.skill_vocabulary.ids, embeddings.skills),
-        "teams": (teams.columns["id"].to_pylist(), embeddings.encode(requests)),
     }
+    if len(teams) * embeddings.experts.shape[1] <= most_team_values:
+        kinds["teams"] = teams.columns["id"].to_pylist(), _team_vectors(embeddings, teams)
     recipe = {
         "format": FORMAT_VERSION,
         **about,
@@ -89,6 +98,14 @@ def export_embeddings(
                 WRITERS[name](draft / kind, list(ids), vectors.cpu().numpy())
         write_json(draft / RECIPE, recipe)
     return recipe
+
+
+def _team_vectors(embeddings: Embeddings, teams: Teams) -> torch.Tensor:
+    vectors = torch.empty(len(teams), embeddings.experts.shape[1])
+    for start in range(0, len(teams), TEAMS_AT_ONCE):
+        rows = slice(start, start + TEAMS_AT_ONCE)
+        vectors[rows] = embeddings.encode(Requests.of_skills(teams.skills[rows], teams.num_experts))
+    return vectors
 
 
 def check_export_folder(out: Path, overwrite: bool) -> None:

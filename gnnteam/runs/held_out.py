@@ -1,6 +1,7 @@
 """Teams that a model has not seen, as questions for it and answers kept from it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -57,6 +58,11 @@ class HeldOut:
         """Whether exactly these people were a team before."""
         seen = np.isin(row_fingerprints(self.members), row_fingerprints(self.history.members))
         return seen & (np.diff(self.members.indptr) == self.sizes)
+
+    @cached_property
+    def held_skills(self) -> csr_array:
+        """Experts x skills that they have shown."""
+        return csr_array(self.history.members.T) @ self.history.skills
 
     def with_one_member_hidden(self, most: int, seed: int) -> Self:
         """Up to ``most`` teams of two or more, with all but one random member given as chosen."""

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from torch import Tensor
 from gnnteam.errors import GnnteamError
 from gnnteam.files import atomic_path
 from gnnteam.progress import progress
+from gnnteam.ranks import on_first_rank, this_rank
 
 logger = logging.getLogger(__name__)
 
@@ -106,7 +108,8 @@ class Checkpoints(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
-        if not last and time.monotonic() - self._saved >= self.seconds:
-            with atomic_path(self.path) as draft:
+        if not last and on_first_rank(lambda: time.monotonic() - self._saved >= self.seconds):
+            # Every rank has to ask, and Lightning lets the first one write.
+            with nullcontext(self.path) if this_rank().index else atomic_path(self.path) as draft:
                 trainer.save_checkpoint(draft, weights_only=False)
             self._saved = time.monotonic()

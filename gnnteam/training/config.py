@@ -19,7 +19,7 @@ class TrainConfig(Settings):
         1024, gt=0, description="Teams per step; fewer if an epoch would have under 20 steps."
     )
     max_epoch_teams: int | None = Field(
-        None, gt=0, description="Ends an epoch after this many teams; null takes them all."
+        400_000, gt=0, description="Ends an epoch after this many teams; null takes them all."
     )
     learning_rate: float = Field(0.01, gt=0, description="Peak learning rate.")
     weight_decay: float = Field(0.0, ge=0, description="Decoupled weight decay.")
@@ -129,6 +129,11 @@ class Config(Recipe):
     split: str = Field("auto", description="auto, published, random, temporal[:YEAR] or none.")
     fold: int | None = Field(None, ge=0, description="Train on this published fold only.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seed of the split and of training.")
-    gpu: str | None = Field(None, description="A CUDA index or cpu; null picks the best device.")
+    gpu: str | None = Field(
+        None, description="A CUDA index or cpu, or several as 0,1; null picks the best device."
+    )
+    memory_gib: float | None = Field(
+        None, gt=0, description="Data that needs more is refused; null is the machine's memory."
+    )
     evaluation: EvaluationConfig = Field(default_factory=EvaluationConfig.model_construct)
     wandb: WandbConfig = Field(default_factory=WandbConfig.model_construct)

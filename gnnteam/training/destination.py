@@ -25,7 +25,7 @@ LOCK = ".lock"
 TRACKING = "wandb"
 FINGERPRINT = "fingerprint.txt"
 # These settings may change between an interruption and the resumption.
-INCIDENTAL = {"data", "experts", "list_separator", "gpu", "wandb"}
+INCIDENTAL = {"data", "experts", "list_separator", "gpu", "memory_gib", "wandb"}
 
 
 def new_run_folder(model: str, data: str) -> Path:

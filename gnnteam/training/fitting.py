@@ -16,6 +16,7 @@ from gnnteam.models.offset import OFFSETS
 from gnnteam.models.recency import decay
 from gnnteam.models.registry import make_scorer, model_class
 from gnnteam.models.weights import Weights
+from gnnteam.ranks import on_first_rank
 from gnnteam.runs.evaluation import mean_ndcg
 from gnnteam.runs.held_out import HeldOut
 from gnnteam.runs.state import load_weights, save_weights
@@ -37,7 +38,15 @@ class Workshop:
     checkpoints: Path | None = None
 
     def validator(self, teams: Teams, valid: HeldOut) -> Callable[[Weights], float]:
-        return lambda weights: mean_ndcg(make_scorer(weights, teams, self.device), valid)
+        latest = None  # Kept alive, so that the next scorer shares its indexes.
+
+        def validate(weights: Weights) -> float:
+            nonlocal latest
+            scorer = make_scorer(weights, teams, self.device)
+            score, latest = mean_ndcg(scorer, valid), scorer
+            return score
+
+        return validate
 
     def fit(self, recipe: Recipe, teams: Teams, valid: HeldOut | None) -> Fitted:
         """Train on ``teams``, and keep what does best on ``valid``, if there is one."""
@@ -98,7 +107,7 @@ class Workshop:
         run_trainer(module, schedule, callbacks, self.tracker, latest)
         if finished:
             state = Weights(recipe.model.name, module.progress(), {"curve": curve.points})
-            save_weights(state, finished)
+            on_first_rank(lambda: save_weights(state, finished))
         return curve.points
 
     @contextmanager

@@ -4,7 +4,7 @@ import logging
 import signal
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,11 @@ import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from gnnteam.devices import choose_precision
+from gnnteam.ranks import this_rank
 from gnnteam.training.module import TeamModule
 from gnnteam.training.schedule import Schedule
 
@@ -36,13 +38,31 @@ class Epochs:
         return self.schedule.steps_per_epoch
 
     def __iter__(self) -> Iterator[Any]:
-        schedule, epoch = self.schedule, self.module.current_epoch
+        schedule, epoch, rank = self.schedule, self.module.current_epoch, this_rank()
         if self._stream is None:
-            rng = np.random.default_rng(schedule.seed)
-            batches = self.module.network.batches(schedule.rows, schedule.batch_size, rng)
-            self._stream = islice(batches, epoch * len(self), None)
-        torch.manual_seed(schedule.seed + ((epoch + 1) << 16))
+            # Ranks take turns at one stream of smaller batches, so a step is as large as ever.
+            rng, size = np.random.default_rng(schedule.seed), -(-schedule.batch_size // rank.count)
+            batches = self.module.network.batches(schedule.rows, size, rng)
+            first = epoch * len(self) * rank.count + rank.index
+            self._stream = islice(batches, first, None, rank.count)
+        torch.manual_seed(schedule.seed + ((epoch + 1) << 16) + (rank.index << 40))
         yield from islice(self._stream, len(self))
+
+    def close(self) -> None:
+        """Lightning's reference cycles would keep the stream, and its indexes, in memory."""
+        self._stream = None
+
+
+class _Ranks(LightningEnvironment):
+    """Shows Lightning each running process as a node with one device, whatever started it."""
+
+    creates_processes_externally = True
+
+    def local_rank(self) -> int:
+        return 0
+
+    def node_rank(self) -> int:
+        return this_rank().index
 
 
 def run_trainer(
@@ -54,7 +74,10 @@ def run_trainer(
 ) -> None:
     """Train ``module`` in place, from ``checkpoint`` if that file exists."""
     device, precision = module.network.device, module.config.precision
-    with _quiet_lightning(), _honest_exits():
+    ranks, epochs = this_rank().count, Epochs(module, schedule)
+    # Buffers are constant or agreed on, and every step reaches the same parameters, if not all.
+    together = DDPStrategy(static_graph=True, broadcast_buffers=False)
+    with _quiet_lightning(), _honest_exits(), closing(epochs):
         trainer = Trainer(
             accelerator=device.type,
             devices=[device.index] if device.type == "cuda" else 1,
@@ -62,8 +85,10 @@ def run_trainer(
             max_epochs=schedule.epochs,
             callbacks=list(callbacks),
             logger=tracker or False,
-            # One process, whatever cluster variables are set.
-            plugins=[LightningEnvironment()],
+            strategy=together if ranks > 1 else "auto",
+            num_nodes=ranks,
+            plugins=[_Ranks()],
+            use_distributed_sampler=False,
             num_sanity_val_steps=0,
             limit_val_batches=1 if module.validate else 0,
             enable_checkpointing=False,
@@ -71,8 +96,10 @@ def run_trainer(
             enable_model_summary=False,
         )
         resume = checkpoint if checkpoint and checkpoint.exists() else None
-        trainer.fit(module, Epochs(module, schedule), [0], ckpt_path=resume, weights_only=True)
+        trainer.fit(module, epochs, [0], ckpt_path=resume, weights_only=True)
     module.to(device)  # Lightning leaves it on the CPU.
+    module.trainer = None  # type: ignore[assignment]
+    module.zero_grad()
 
 
 @contextmanager

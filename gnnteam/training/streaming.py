@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from gnnteam.data.splits import sample_rows
 from gnnteam.data.teams import Teams
 from gnnteam.graph.snapshots import Snapshot, cut_snapshots
+from gnnteam.ranks import on_first_rank
 from gnnteam.runs.folder import SNAPSHOTS
 from gnnteam.runs.held_out import HeldOut
 from gnnteam.runs.snapshots import weights_file
@@ -99,8 +101,9 @@ class Stream:
             tracker.log_metrics(figures | {"stream/teams": snapshot.teams})
         if files := self._files(snapshot):
             settings = {"model": fitted.parameters.settings, "snapshots": records}
-            save_weights(fitted.weights, files[0])
-            save_weights(replace(fitted.parameters, settings=settings), files[1])
+            contents = fitted.weights, replace(fitted.parameters, settings=settings)
+            for content, path in zip(contents, files, strict=True):
+                on_first_rank(partial(save_weights, content, path))
         return replace(fitted, snapshots=records)
 
     def _restored(self, snapshot: Snapshot, teams: Teams) -> Fitted | None:

@@ -24,9 +24,9 @@ from gnnteam.runs.state import PARAMETERS, State, load_weights, verified
 from gnnteam.training.config import Config
 from gnnteam.training.config_files import load_config
 from gnnteam.training.destination import locked
+from gnnteam.training.drafting import write_serving
 from gnnteam.training.fitted import Fitted
 from gnnteam.training.fitting import Workshop
-from gnnteam.training.pipeline import write_serving
 from gnnteam.training.streaming import fitter
 
 logger = logging.getLogger(__name__)

@@ -83,7 +83,7 @@ def test_a_block_holds_its_targets_edges_and_sampling_thins_only_busy_ones(small
 def test_nearest_skill_sets_have_the_similarities_of_the_definition(small_teams, length_power):
     past, asked = small_teams.take(np.arange(500)), small_teams.skills[500:530]
     sets = SkillSets(past.skills, past.members, np.ones(500, "f"), length_power, CPU)
-    found = sets.nearest(sets.search(sets.weigh(asked)), 5).similarities
+    found = sets.nearest(sets.search(sets.counts.weigh(asked)), 5).similarities
     dense = past.skills.toarray()
     expected = similarities(asked.toarray(), np.unique(dense, axis=0), dense, length_power)
     np.testing.assert_allclose(found, -np.sort(-expected)[:, :5], atol=1e-5)

@@ -36,6 +36,7 @@ def command(
     from gnnteam.training.config_files import load_config, parse_assignments
     from gnnteam.training.destination import unfinished_config
     from gnnteam.training.folds import train_folds
+    from gnnteam.training.launch import is_first_process
     from gnnteam.training.pipeline import given_options, train_config
 
     if resume:
@@ -51,6 +52,8 @@ def command(
     else:
         run = train_config(resolved, out=out, overwrite=overwrite)
         out, results = run.path, run.metrics
+    if not is_first_process():
+        return
     if as_json:
         print_json({"run": str(out), **results})
     else:

@@ -11,6 +11,7 @@ from torch import Tensor
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.partners import partner_shares
 from gnnteam.graph.postings import add_product
+from gnnteam.graph.sharing import shared
 from gnnteam.graph.skill_sets import Nearest, SkillSets
 from gnnteam.models.model import Baseline, ModelConfig
 from gnnteam.models.recency import team_ages
@@ -92,8 +93,10 @@ class KnnScorer(Scorer):
 
     @cached_property
     def _sets(self) -> SkillSets:
-        teams, length_power = self.teams, self.weights.settings["length_power"]
-        return SkillSets(teams.skills, teams.members, self._team_weights, length_power, self.device)
+        teams, settings, device = self.teams, self.weights.settings, self.device
+        power = settings["length_power"]
+        build = partial(SkillSets, teams.skills, teams.members, self._team_weights, power, device)
+        return shared(teams, (power, settings["recency"], device), build)
 
     @cached_property
     def _prior(self) -> Tensor:
@@ -103,10 +106,10 @@ class KnnScorer(Scorer):
     @cached_property
     def _partners(self) -> Csr:
         shares = partner_shares(self.teams.members, self._team_weights)
-        return Csr.from_scipy(shares, self.device)
+        return Csr.for_taking(shares, self.device)
 
     def summarise(self, requests: Requests) -> tuple[Tensor, ...]:
-        searched = self._sets.search(self._sets.weigh(requests.skills))
+        searched = self._sets.search(self._sets.counts.weigh(requests.skills))
         nearest = self._sets.nearest(searched, self.weights.settings["neighbours"])
         chosen = Csr.from_scipy(requests.chosen, self.device)
         return nearest.sets, nearest.similarities, chosen.padded(int(chosen.lengths.max()), -1)

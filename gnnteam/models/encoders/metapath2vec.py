@@ -2,15 +2,17 @@
 
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
+from pydantic import Field
 from torch import Tensor
 
+from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
 from gnnteam.graph.aggregate import working_dtype
 from gnnteam.graph.walks import Stepper, walk
-from gnnteam.models.encoders.skip_gram import SkipGram, skip_gram_loss
+from gnnteam.models.encoders.skip_gram import SkipGram, SkipGramConfig, skip_gram_loss
 
 METAPATHS = {
     "m": ("expert",),
@@ -20,12 +22,28 @@ METAPATHS = {
 }
 # All walks of a batch share their negatives, which makes them one large matrix product.
 NOISE_PER_TYPE = 16
+MOST_TEAM_VALUES = 2**26
+
+
+class Metapath2VecConfig(SkipGramConfig):
+    team_vectors: bool = Field(
+        True, description="Learn a vector per team too, unless that takes over 256 MiB."
+    )
+
+    def suited_to(self, teams: Teams) -> Self:
+        suited = super().suited_to(teams)
+        fits = len(teams) * suited.size <= MOST_TEAM_VALUES
+        return suited.model_copy(update={"team_vectors": self.team_vectors and fits})
 
 
 class Metapath2Vec(SkipGram):
     """Walks follow a cycle of node types. A step to a skill favours the rarer ones."""
 
+    Config = Metapath2VecConfig
     defaults: ClassVar[dict[str, Any]] = {"train": {"learning_rate": 0.01}, "loss": {}}
+
+    def embeds(self, node_type: str) -> bool:
+        return node_type != "team" or self.config.team_vectors
 
     @cached_property
     def _cycle(self) -> list[Stepper]:
@@ -44,7 +62,7 @@ class Metapath2Vec(SkipGram):
         walks = walk(first, self._cycle, config.walk_length)
         kinds = [path[place % len(path)] for place in range(walks.shape[1])]
         places, visited, noise = [], [], []
-        for kind in dict.fromkeys(path):
+        for kind in filter(self.embeds, dict.fromkeys(path)):
             own = [place for place, each in enumerate(kinds) if each == kind]
             drawn = torch.randint(self.counts[kind], (NOISE_PER_TYPE,), device=self.device)
             nodes = torch.cat([walks[:, own].clamp(min=0).flatten(), drawn])

@@ -39,12 +39,17 @@ class SkipGram(GraphTowers):
         super().__init__(config, teams, device, encoder)
         self.counts = {"skill": teams.num_skills}
         self.counts |= {name: nodes.width for name, nodes in self.graph.team_nodes.items()}
+        self.counts = {name: count for name, count in self.counts.items() if self.embeds(name)}
         self.tables = nn.ParameterDict({k: table(n, config.size) for k, n in self.counts.items()})
         self.project = nn.Linear(config.size, config.size, bias=False)
         nn.init.eye_(self.project.weight)
         counts = self.team_skills.columns.bincount(minlength=teams.num_skills)
         self.idf = (len(teams) / counts.clamp(min=1)).log1p()
         self._scales = (self.idf / self.idf.mean())[:, None]
+
+    def embeds(self, node_type: str) -> bool:
+        """Whether nodes of this type have vectors. Walks pass through the others."""
+        return True
 
     def kindred(self, node_type: str) -> tuple[str, ...]:
         return "skill", "expert"  # Walks put all types of node in one space.

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.postings import Selection
+from gnnteam.graph.set_search import Searched
 from gnnteam.models.path.index import PathIndex
 
 TEAMS_PER_MEMBER = 128
@@ -25,7 +26,7 @@ class Companions:
     chosen_counts: Tensor
 
     @classmethod
-    def find(cls, index: PathIndex, chosen: Csr, searched: Tensor) -> Self:
+    def find(cls, index: PathIndex, chosen: Csr, searched: Searched) -> Self:
         count = len(index.teams.rows)
         reached = index.teams_of_expert.take(chosen.columns, TEAMS_PER_MEMBER)
         keys = chosen.rows[reached.rows] * count + reached.columns

@@ -22,6 +22,12 @@ PROFILE_HALF_LIFE = 2  # years
 # Below 1, the search for candidates prefers long records to perfectly matching short ones.
 PROFILE_NORM_POWER = 0.7
 NEVER = 50  # The age, in years, of what has not happened.
+MOST_INDEXES, INDEXED_TEAMS = 4, 1_000_000
+
+
+def indexes_at_once(num_teams: int) -> int:
+    """How many indexes of so many teams may be in memory together."""
+    return min(MOST_INDEXES, max(1, INDEXED_TEAMS // num_teams))
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class PathIndex:
         self.num_teams, self.num_experts = members.shape
         self._members, self._ages, self._weights = members, ages, 1 / (1 + ages)
         self.sets = SkillSets(skills, members, self._weights, LENGTH_POWER, device)
-        self._idf = self.sets.idf.cpu().numpy()
+        self._idf = self.sets.counts.idf.cpu().numpy()
         self.teams = self._merge_teams()
         self.signals = [
             kind(teams, self.teams.rows, config, device) for kind in signal_classes(config)
@@ -61,9 +67,9 @@ class PathIndex:
         # A team says more about its members if it is recent, and if it needed few skills.
         norms = np.sqrt(self.sets.lengths[self.sets.set_of_team])
         emphasis = 0.5 ** (ages.clip(max=NEVER) / PROFILE_HALF_LIFE) * norms.mean() / norms
-        teams_of_skill = csr_array(self.sets.skills.T)
+        teams_of_skill = csr_array(self.sets.counts.skills.T)
         uses = teams_of_skill @ members
-        emphasised = teams_of_skill @ (diags_array(emphasis) @ members)
+        emphasised = teams_of_skill @ (diags_array(emphasis.astype(np.float32)) @ members)
         self.uses, self.emphasised_uses = Postings(uses, device), Postings(emphasised, device)
 
         profile_norms = self._profile_norms(uses)
@@ -99,7 +105,7 @@ class PathIndex:
         set_of_node, members, skills = (
             sets.set_of_team[rows],
             self._members[rows],
-            sets.skills[rows],
+            sets.counts.skills[rows],
         )
         of_set = csr_array((weights, (set_of_node, np.arange(len(rows)))))
         amounts = [
@@ -116,19 +122,20 @@ class PathIndex:
             rows,
             torch.tensor(set_of_node, device=self.device),
             self._tensor(weights),
-            Csr.from_scipy(skills @ diags_array(self._idf), self.device),
+            Csr.for_taking(skills @ diags_array(self._idf), self.device),
             Csr.from_scipy(members, self.device),
             Csr.from_scipy(of_set, self.device).sorted_by_value(),
             self._logs(amounts),
         )
 
     def _describe_skills(self, uses: csr_array, emphasis: np.ndarray) -> Tensor:
-        counts = column_counts(self.sets.skills).clip(min=1)
+        counts = column_counts(self.sets.counts.skills).clip(min=1)
         # How often two teams with the skill share a member, which is how telling the skill is.
-        shared = (uses.power(2).sum(axis=1) - uses.sum(axis=1) + 0.3) / (
+        shared = (_squared(uses).sum(axis=1) - uses.sum(axis=1) + 0.3) / (
             counts * (counts - 1.0) + 1
         )
-        busiest = (uses.max(axis=1).toarray().ravel() + 0.01) / counts
+        most = np.maximum.reduceat(np.pad(uses.data, (0, 1)), uses.indptr[:-1])
+        busiest = (most * (np.diff(uses.indptr) > 0) + 0.01) / counts
         users = 1 + np.diff(uses.indptr)
         return self._logs(
             [counts, users, shared.clip(min=1e-9), busiest, (emphasis + 0.1) / counts]
@@ -159,10 +166,15 @@ class PathIndex:
         return self._logs(amounts)
 
     def _profile_norms(self, uses: csr_array) -> np.ndarray:
-        return np.sqrt(self._idf**2 @ uses.power(2) + 1e-6)
+        return np.sqrt(self._idf**2 @ _squared(uses) + 1e-6)
 
     def _logs(self, amounts: list[np.ndarray]) -> Tensor:
         return self._tensor(np.stack(amounts, axis=1)).log()
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, dtype=torch.float32, device=self.device)
+
+
+def _squared(matrix: csr_array) -> csr_array:
+    """SciPy's own would first sort each row, and copy the columns."""
+    return csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)

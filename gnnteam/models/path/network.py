@@ -44,7 +44,7 @@ class PathNetwork(Network):
         "encoder": {
             "model": {"name": "sage", "size": 128},
             "loss": {"shared_negatives": 1024},
-            "train": {"epochs": 2, "refit_passes": 1},
+            "train": {"epochs": 2, "refit_passes": 1, "max_epoch_teams": 250_000},
         },
     }
     steps: Tensor
@@ -62,10 +62,14 @@ class PathNetwork(Network):
     def batches(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[Lesson]:
         """Cutting a subgraph costs more than learning from it, so each batch comes back."""
         teams, config = self.teams, self.config
+        views: dict[bytes, View] = {}  # The last round's, whose indexes may serve again.
         for groups in request_groups(teams.years, rows, config.recent_teams, rng):
             waiting: list[tuple[View, np.ndarray]] = []
-            for group, visible in groups:
-                view = View(teams, visible, config, self.device)
+            views = {
+                key: views.get(key) or View(teams, visible, config, self.device)
+                for key, visible in ((visible.tobytes(), visible) for _, visible in groups)
+            }
+            for (group, _), view in zip(groups, views.values(), strict=True):
                 parts = np.array_split(group, max(1, round(len(group) / size)))
                 waiting += [(view, part) for part in parts]
             order = rng.permutation(len(waiting))

@@ -45,7 +45,7 @@ def candidates(
     leaders. The last few are simply those who used the skills most.
     """
     norms = requests.row_sums(requests.values.square()).sqrt().clamp(min=1e-6)
-    weights = requests.values * index.sets.idf[requests.columns] / norms[requests.rows]
+    weights = requests.values * index.sets.counts.idf[requests.columns] / norms[requests.rows]
     usage = index.emphasised_uses.weigh(requests.with_values(weights))
     # Activity ranks those about whom nothing else is known.
     scores = torch.addcmul(1e-12 * index.degrees, usage, index.search_weights, value=PROFILE_WEIGHT)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from threading import Lock
 
 import numpy as np
@@ -9,8 +10,9 @@ import torch
 from torch import Tensor
 
 from gnnteam.data.teams import Teams
+from gnnteam.graph.sharing import shared
 from gnnteam.models.path.config import PathConfig
-from gnnteam.models.path.index import PathIndex
+from gnnteam.models.path.index import PathIndex, indexes_at_once
 from gnnteam.models.path.layers import PathLayers
 from gnnteam.models.path.subgraph import Subgraphs, cut_subgraphs
 from gnnteam.models.recency import team_ages
@@ -39,6 +41,7 @@ class PathScorer(Scorer):
             self.layers = PathLayers(self.config).requires_grad_(False)
         self.layers.to(device).load_state_dict(weights.tensors)
         self._years = teams.years if weights.settings["dated"] else np.zeros(len(teams))
+        self._span = np.nanmin(self._years), np.nanmax(self._years)
         self._indexes: dict[float, PathIndex] = {}
         self._building = Lock()
 
@@ -81,19 +84,24 @@ class PathScorer(Scorer):
 
     def _subgraphs(self, requests: Requests) -> Iterator[tuple[np.ndarray, PathIndex, Subgraphs]]:
         """By the year from which past teams are aged: the request's, or at most the newest."""
-        newest = np.nanmax(self._years)
-        references = np.fmin(requests.years, newest).clip(min=np.nanmin(self._years))
+        oldest, newest = self._span
+        references = np.fmin(requests.years, newest).clip(min=oldest)
         for reference in np.unique(references):
             rows, index = np.flatnonzero(references == reference), self._index_at(reference)
             yield rows, index, cut_subgraphs(index, requests[rows], self.config)
 
     def _index_at(self, reference: float) -> PathIndex:
-        """Requests come in order of year, so the latest two indexes are enough to keep."""
+        """Requests come in order of year, so the latest few indexes are enough to keep."""
         with self._building:
             if reference not in self._indexes:
                 ages = team_ages(self._years, reference)
-                index = PathIndex(self.teams, ages, self.config, self.device)
-                self._indexes = dict([*self._indexes.items(), (reference, index)][-2:])
+                build = partial(PathIndex, self.teams, ages, self.config, self.device)
+                index = shared(self.teams, (reference, self.config, self.device), build)
+                self._indexes = dict(
+                    [*self._indexes.items(), (reference, index)][
+                        -min(2, indexes_at_once(len(self.teams))) :
+                    ]
+                )
             return self._indexes[reference]
 
 

@@ -82,8 +82,8 @@ class _Cut:
 
     def __init__(self, index: PathIndex, asked: Requests, config: PathConfig) -> None:
         self.index, sets = index, index.sets
-        self.requests = requests = sets.weigh(asked.skills)
-        self.lengths = requests.row_sums(sets.idf[requests.columns]).clamp(min=1e-6)
+        self.requests = requests = sets.counts.weigh(asked.skills)
+        self.lengths = requests.row_sums(sets.counts.idf[requests.columns]).clamp(min=1e-6)
         self.chosen = chosen = Csr.from_scipy(asked.chosen, index.device)
         self.places = torch.tensor(asked.places, device=index.device)
         searched = sets.search(requests)
@@ -118,7 +118,7 @@ class _Cut:
         votes, totals = self._votes()
         relative = (self.similarities / self.nearest.best).clamp(max=1)
         strengths = relative ** VOTE_POWERS[1] * index.teams.weights[self.teams]
-        counts = index.sets.team_counts[skills].clamp(min=1)
+        counts = index.sets.counts.teams[skills].clamp(min=1)
         weights = self.requests.lookup(self.rows, skills) * self.is_skill
         return Subgraphs(
             experts=self.candidates.nodes,
@@ -132,7 +132,7 @@ class _Cut:
             expert_features=self._describe_experts(votes, totals, uses[:, 0], weights),
             skill_counts=counts,
             skill_shares=counts / index.num_teams,
-            skill_pairs=index.sets.pairs.lookup(skills[:, :, None], skills[:, None, :]),
+            skill_pairs=index.sets.counts.pairs.lookup(skills[:, :, None], skills[:, None, :]),
             team_skills=Selection(skills, self.requests.width, self.is_skill).pick(team_skills) > 0,
             team_members=self.candidates.pick(members),
             uses=uses,
@@ -207,7 +207,7 @@ class _Cut:
     ) -> Tensor:
         index, experts = self.index, self.candidates.nodes
         shares = (weights / weights.sum(1, keepdim=True).clamp(min=1e-6))[:, :, None]
-        matches = (shares * index.sets.idf[self.skills, None] * uses).sum(1)
+        matches = (shares * index.sets.counts.idf[self.skills, None] * uses).sum(1)
         profile = 2 * matches / index.profile_norms[experts]
         places = torch.arange(1, experts.shape[1] + 1, device=index.device).log().expand_as(profile)
         rough = (self.rough_scores.clamp(min=0) + 1e-4).log()

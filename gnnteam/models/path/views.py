@@ -9,12 +9,10 @@ import torch
 
 from gnnteam.data.teams import Teams
 from gnnteam.models.path.config import PathConfig
-from gnnteam.models.path.index import PathIndex
+from gnnteam.models.path.index import PathIndex, indexes_at_once
 from gnnteam.models.recency import team_ages
 
 FOLDS = 20
-# Years differ, so their batches are mixed; but each of them needs an index in memory.
-YEARS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,8 @@ def request_groups(
     recent = dated[np.argsort(-years[dated], kind="stable")[:most_recent]]
     while 2 * len(dated) >= len(rows):
         shuffled = rng.permutation(np.unique(years[recent]))
-        for mixed in np.array_split(shuffled, -(-len(shuffled) // YEARS_AT_ONCE)):
+        # Years differ, so their batches are mixed; but each of them needs an index in memory.
+        for mixed in np.array_split(shuffled, -(-len(shuffled) // indexes_at_once(len(years)))):
             yield [(rng.permutation(recent[years[recent] == y]), ~(years >= y)) for y in mixed]
     while True:
         for fold in np.array_split(rng.permutation(rows), min(FOLDS, len(rows))):

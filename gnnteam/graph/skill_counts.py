@@ -1,0 +1,63 @@
+"""How often skills occur, alone and together, and so how much each tells about a request."""
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, hstack, vstack
+
+from gnnteam.data.incidence import column_counts
+from gnnteam.graph.csr import Csr
+
+# Above this many pairs of a team's skills, counting goes in parts and forgets single meetings.
+PAIRS_AT_ONCE = 2**25
+
+
+def with_blank_skill(skills: csr_array) -> csr_array:
+    """Add a last skill, held by rows without any, so that these are near to each other."""
+    blank = csr_array((np.diff(skills.indptr) == 0).astype(np.float32)[:, None])
+    return hstack([skills, blank], format="csr")
+
+
+class SkillCounts:
+    """A skill weighs its idf, divided by one plus how strongly the request's others imply it.
+
+    Attributes:
+        skills: team x skill, with the blank skill.
+        pairs: skill x skill: the teams that have both.
+    """
+
+    def __init__(self, skills: csr_array, device: torch.device) -> None:
+        self.skills, self.device = with_blank_skill(skills), device
+        counts = column_counts(self.skills)
+        self._seen = counts > 0
+        idf = np.log1p(skills.shape[0] / counts.clip(min=1)) * self._seen
+        self.idf = torch.tensor(idf, dtype=torch.float32, device=device)
+        self.teams = torch.tensor(counts, dtype=torch.float32, device=device)
+        self.pairs = Csr.for_taking(_count_pairs(self.skills), device)
+
+    def weigh(self, skills: csr_array) -> Csr:
+        """Requests with each skill's weight as its value. Skills of no past team are dropped."""
+        known = skills.copy()
+        known.data *= self._seen[known.indices]
+        known.eliminate_zeros()
+        requests = Csr.from_scipy(with_blank_skill(known), self.device)
+        others = requests.take(requests.rows)
+        own = requests.columns.index_select(0, others.rows)
+        # One shared team is no evidence: a skill that was seen once would imply all beside it.
+        shared = (self.pairs.lookup(own, others.columns) - 1).clamp(min=0) * (own != others.columns)
+        implied = others.row_sums(shared / self.teams[others.columns].clamp(min=1))
+        return requests.with_values(self.idf[requests.columns] / (1 + implied))
+
+
+def _count_pairs(skills: csr_array) -> csr_array:
+    teams_of_skill = csr_array(skills.T)
+    work = np.cumsum(teams_of_skill @ np.diff(skills.indptr).astype(float))
+    ends = np.searchsorted(work, np.arange(PAIRS_AT_ONCE, work[-1], PAIRS_AT_ONCE))
+    parts = []
+    for rows in np.split(np.arange(len(work)), ends):
+        part = teams_of_skill[rows] @ skills
+        if len(ends):
+            part.data *= part.data > 1
+            part.eliminate_zeros()
+        parts.append(part.copy())
+    # It is symmetric, and transposing is the quickest way to sort it.
+    return csr_array(vstack(parts, format="csr").T)
