@@ -1,6 +1,5 @@
 """Regenerate the results page: ``python -m experiments.results DATA_FOLDER``."""
 
-import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -58,8 +57,7 @@ def main(
     **filters: str | None,
 ) -> None:
     """Run the cells that are missing, the most important first, and write the results page."""
-    log_to_standard_error(logging.WARNING)
-    logging.getLogger("gnnteam").setLevel(logging.INFO)
+    log_to_standard_error()
     try:
         plan, store = Plan.read(plan_file, data_folder), Store(work)
         cells = list_cells(plan, data_folder)

@@ -61,7 +61,7 @@ class Teams:
         if experts is not None:
             expert_ids.update(experts["id"].to_pylist())
         expert_vocabulary = Vocabulary(tuple(sorted(expert_ids)))
-        skill_vocabulary = _commonest_spellings(pc.list_flatten(teams["skills"]))
+        skill_vocabulary = commonest_spellings(pc.list_flatten(teams["skills"]))
         return cls(
             skills=from_lists(teams["skills"], skill_vocabulary),
             members=from_lists(teams["members"], expert_vocabulary),
@@ -178,11 +178,21 @@ class Teams:
         )
 
 
-def _commonest_spellings(skills: pa.ChunkedArray) -> FoldedVocabulary:
-    counts = pa.Table.from_struct_array(pc.value_counts(skills))
+def commonest_spellings(
+    skills: pa.Array | pa.ChunkedArray, uses: np.ndarray | None = None
+) -> FoldedVocabulary:
+    """A sorted vocabulary in which each skill is spelt as it is most often. Blanks are left out.
+
+    Args:
+        uses: how often each entry occurs, if ``skills`` lists it only once.
+    """
+    if uses is None:
+        counts = pa.Table.from_struct_array(pc.value_counts(skills))
+    else:
+        counts = pa.table({"values": skills, "counts": uses})
     rarest_first = counts.sort_by([("counts", "ascending"), ("values", "ascending")])
     spellings = {FoldedVocabulary.key(s): s.strip() for s in rarest_first["values"].to_pylist()}
-    return FoldedVocabulary(tuple(spellings[key] for key in sorted(spellings)))
+    return FoldedVocabulary(tuple(spellings[key] for key in sorted(spellings) if key))
 
 
 def _attributes_in_order(experts: pa.Table | None, vocabulary: Vocabulary) -> pa.Table:

@@ -48,8 +48,11 @@ class StreamConfig(Settings):
     half_life: float | None = Field(
         2, gt=0, description="Years in which a team's weight halves, in the graph and in replay."
     )
-    passes: int = Field(2, gt=0, description="Passes over a snapshot's teams.")
-    rate: float = Field(0.6, gt=0, description="A warm start's share of the learning rate.")
+    passes: int = Field(4, gt=0, description="Passes over a snapshot's teams.")
+    replay: float = Field(
+        0.5, ge=0, description="Older teams for each new one; at most train.replay."
+    )
+    rate: float = Field(1.5, gt=0, description="A warm start's multiple of the learning rate.")
     test_teams: int = Field(2000, gt=0, description="Most teams of a snapshot that test the model.")
     retrain: bool = Field(
         False, description="Also train from scratch at each snapshot, to compare."
@@ -113,11 +116,12 @@ class Recipe(Settings):
         """The settings under which a trained model learns from further teams."""
         assert self.train is not None
         train, stream = self.train, self.stream
-        rate, passes = (
-            (stream.rate, stream.passes) if stream else (train.refit_rate, train.refit_passes)
-        )
-        gentler = {"learning_rate": train.learning_rate * rate, "refit_passes": passes}
-        return self.model_copy(update={"train": train.model_copy(update=gentler)})
+        changes = {
+            "learning_rate": train.learning_rate * (stream.rate if stream else train.refit_rate)
+        }
+        if stream:
+            changes |= {"refit_passes": stream.passes, "replay": min(stream.replay, train.replay)}
+        return self.model_copy(update={"train": train.model_copy(update=changes)})
 
 
 class Config(Recipe):

@@ -1,10 +1,12 @@
 """Fit a recipe to teams, and let further teams join what was fitted."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec
 
 import torch
 from pytorch_lightning import Callback
@@ -27,6 +29,24 @@ from gnnteam.training.loop import run_trainer
 from gnnteam.training.module import TeamModule
 from gnnteam.training.schedule import Schedule
 
+Arguments = ParamSpec("Arguments")
+
+# Collecting takes a tenth of a second, which only a large graph repays.
+COLLECT_FROM_TEAMS = 100_000
+
+
+def _leaving_no_garbage(step: Callable[Arguments, Fitted]) -> Callable[Arguments, Fitted]:
+    """Lightning's trainer holds a network, and so its graph, in a reference cycle."""
+
+    @wraps(step)
+    def tidy(*arguments: Arguments.args, **options: Arguments.kwargs) -> Fitted:
+        fitted = step(*arguments, **options)
+        if len(fitted.teams) >= COLLECT_FROM_TEAMS:
+            gc.collect()
+        return fitted
+
+    return tidy
+
 
 @dataclass(frozen=True)
 class Workshop:
@@ -48,6 +68,7 @@ class Workshop:
 
         return validate
 
+    @_leaving_no_garbage
     def fit(self, recipe: Recipe, teams: Teams, valid: HeldOut | None) -> Fitted:
         """Train on ``teams``, and keep what does best on ``valid``, if there is one."""
         inner = replace(self, checkpoints=self.checkpoints and self.checkpoints / "encoder")
@@ -62,6 +83,7 @@ class Workshop:
             curve = self._train_or_restore(recipe, module)
             return _finish(module, encoder, [*(encoder.curve if encoder else []), *curve])
 
+    @_leaving_no_garbage
     def join(self, recipe: Recipe, fitted: Fitted, teams: Teams, refit: bool) -> Fitted:
         """Carry a model over to ``teams``: those that it knew, followed by more."""
         if recipe.train is None:

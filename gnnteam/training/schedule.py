@@ -32,7 +32,9 @@ class Schedule:
     def refit(cls, config: TrainConfig, odds: np.ndarray, new: int, seed: int) -> Self:
         """One epoch on the last ``new`` teams, among older ones drawn by their ``odds``."""
         old, passes = len(odds) - new, config.refit_passes
-        least = MIN_REFIT_STEPS * _batch_size(config, len(odds)) if config.replay else 0
+        least = (MIN_REFIT_STEPS * _batch_size(config, len(odds)) - new * passes) * (
+            config.replay > 0
+        )
         waits = np.random.default_rng(seed).exponential(1 / odds[:old])
         replayed = np.argsort(waits)[: max(least, round(config.replay * new * passes))]
         rows = np.concatenate([np.tile(np.arange(old, old + new), passes), replayed])

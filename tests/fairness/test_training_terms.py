@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import logsigmoid
+
+from gnnteam.data.groups import Groups
+from gnnteam.fairness.config import FairnessConfig
+from gnnteam.fairness.offsets import fit_offsets, shortfalls
+from gnnteam.fairness.rebalance import balancing_weights
+from gnnteam.fairness.shares import DueShares
+from gnnteam.fairness.terms import TERMS, term_class
+from gnnteam.fairness.terms.exposure import SOFTNESS, soft_seats
+from gnnteam.graph.slate import Slate
+from gnnteam.metrics import fairness
+
+ROWS = torch.arange(40)
+
+
+def slate_of(teams, logits=None):
+    shape = len(ROWS), teams.num_experts
+    if logits is None:
+        logits = torch.randn(shape, generator=torch.Generator().manual_seed(0)).requires_grad_()
+    members = torch.tensor(teams.members[ROWS.numpy()].toarray() > 0)
+    return Slate(
+        teams, torch.arange(shape[1]).expand(shape), logits, members, torch.ones(shape), logsigmoid
+    )
+
+
+def term_of(teams, **settings):
+    config = FairnessConfig(**settings)
+    return term_class(config.term)(config, teams)
+
+
+def test_seats_are_exact_and_a_sampled_expert_takes_those_of_all_it_stands_for():
+    logits, counts = torch.tensor([[5.0, 4, 3, 2]]), torch.tensor([[1.0, 2.5, 4, 1]])
+    assert soft_seats(logits, counts, 5).tolist() == [[1, 2.5, 1.5, 0]]
+
+
+def test_the_gradient_of_seats_is_that_of_sigmoids_whose_sum_is_held():
+    logits = torch.linspace(3, -3, 12, dtype=torch.float64)[None]
+    values = torch.tensor([1.0, 0, 0, 1, 1, 0, 1, 0, 0, 0, 1, 1], dtype=torch.float64)
+    held = torch.sigmoid((logits - logits[0, 3]) / SOFTNESS).sum()
+
+    def by_bisection(moved):
+        low, high = -10.0, 10.0
+        for _ in range(60):
+            seats = torch.sigmoid((moved - (bar := (low + high) / 2)) / SOFTNESS)
+            low, high = (bar, high) if seats.sum() > held else (low, bar)
+        return (seats * values).sum()
+
+    steps = 1e-5 * torch.eye(12, dtype=torch.float64)
+    expected = [(by_bisection(logits + s) - by_bisection(logits - s)) / 2e-5 for s in steps]
+    (soft_seats(logits.requires_grad_(), torch.ones(1, 12), 4) * values).sum().backward()
+    assert logits.grad[0].tolist() == pytest.approx(list(map(float, expected)), abs=1e-5)
+
+
+@pytest.mark.parametrize("notion", ["parity", "opportunity"])
+@pytest.mark.parametrize("groups", ["popularity", "gender", "location"])
+def test_the_term_sees_the_gap_that_an_audit_reports(small_teams, groups, notion):
+    slate, due = slate_of(small_teams), DueShares.of(small_teams, groups, notion)
+    labels = due.groups.labels[slate.logits.topk(10).indices.numpy()]
+    shares = due(small_teams.skills[ROWS.numpy()])
+    expected = fairness.gap(*fairness.pooled_shares(labels, shares))
+    found = term_of(small_teams, groups=groups, notion=notion).shortfalls(slate, ROWS)
+    assert found.max().item() == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_multiplier_drives_the_gap_to_its_target_and_rests_where_that_is_met(small_teams):
+    popular = torch.tensor(Groups.of(small_teams, "popularity").labels).float()
+    start = slate_of(small_teams).logits.detach() + 2 * popular
+    term, bonus = term_of(small_teams, target_gap=0.2), torch.zeros((), requires_grad=True)
+    optimizer = torch.optim.SGD([bonus], 0.3)
+    for _ in range(400):
+        slate = slate_of(small_teams, start - bonus * popular)
+        optimizer.zero_grad()
+        (0.05 * bonus**2 + term(slate, ROWS)).backward()
+        optimizer.step()
+    assert term.shortfalls(slate, ROWS)[0].item() == pytest.approx(0.2, abs=0.02)
+    assert term.multipliers[0] > 0
+    assert term.multipliers[1] == 0
+
+
+def test_vivafemmes_terms_are_the_published_sums(small_teams):
+    slate, groups = slate_of(small_teams), Groups.of(small_teams, "gender")
+    logs = logsigmoid(slate.logits) * torch.tensor(groups.labels == groups.protected())
+    missed = -16 * logs[slate.is_member].sum().item() / len(ROWS)
+    promoted = -64 * logs.sum().item() / len(ROWS)
+    found = {name: term_of(small_teams, groups="gender", term=name) for name in TERMS}
+    assert found["vivafemme_missed"](slate, ROWS).item() == pytest.approx(missed, rel=1e-4)
+    assert found["vivafemme_promote"](slate, ROWS).item() == pytest.approx(promoted, rel=1e-4)
+    torch.manual_seed(0)
+    both = np.mean([found["vivafemme"](slate, ROWS).item() for _ in range(100)])
+    assert both == pytest.approx(missed + promoted * 3 / groups.totals()[groups.protected()], 0.05)
+
+
+def test_rebalancing_gives_each_group_its_due_share_of_the_training_seats(small_teams):
+    groups = Groups.of(small_teams, "gender")
+    weights = balancing_weights(small_teams, FairnessConfig(groups="gender"))
+    before, after = (groups.totals(w @ small_teams.members) for w in (np.ones(600), weights))
+    due = groups.totals() / groups.totals().sum()
+    assert after / after.sum() == pytest.approx(due, abs=0.002)
+    assert before / before.sum() != pytest.approx(due, abs=0.02)
+    assert weights.mean() == pytest.approx(1)
+
+
+def test_offsets_leave_each_of_three_groups_short_by_at_most_the_target():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 3, (300, 120))
+    logits, due = rng.normal(size=labels.shape) + labels, np.full((300, 3), 1 / 3)
+    offsets = fit_offsets(logits, labels, due, 10, 0.05, np.zeros(3))
+    order = np.argsort(-(logits + np.append(offsets, 0)[labels]), axis=1)[:, :10]
+    assert shortfalls(np.take_along_axis(labels, order, 1), due) == pytest.approx(
+        [0.05, 0.05, -0.1], abs=0.01
+    )
+    assert offsets[2] == 0

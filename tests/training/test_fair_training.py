@@ -1,0 +1,75 @@
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import gnnteam
+from gnnteam.data.groups import Groups
+from gnnteam.errors import ConfigError, DataError
+from gnnteam.training.config_files import load_config
+
+MODELS = ["path", "sage", "gat", "metapath2vec"]
+
+
+def served_gap(run, teams):
+    """Of what `recommend` gives for the skills of fresh teams."""
+    groups = Groups.of(run.teams, "popularity")
+    listed = [
+        each.expert
+        for skills in teams.to_table()["skills"].to_pylist()[-60:]
+        for each in run.recommend(skills)
+    ]
+    unpopular = groups.labels == groups.protected()
+    return unpopular.mean() - unpopular[run.teams.expert_vocabulary.find(listed)].mean()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_target_gap_survives_into_what_is_served(model, train_quickly, shared_run, small_teams):
+    run = train_quickly(model, settings={"fairness.target_gap": 0.02})
+    plain, fair = served_gap(shared_run(model), small_teams), served_gap(run, small_teams)
+    assert abs(fair) < min(0.12, plain - 0.05)
+    assert run.metrics["test"]["ndcg@10"] > 0.5 * shared_run(model).metrics["test"]["ndcg@10"]
+    assert run.evaluate().results == run.metrics
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"weight": 20},
+        {"weight": 20, "notion": "opportunity"},
+        {"term": "vivafemme", "weight": 0.01},
+        {"term": None, "rebalance": "resample", "strength": 2},
+        {"term": None, "rebalance": "reweight", "strength": 2},
+    ],
+)
+def test_each_stage_narrows_the_gap_without_any_offset(settings, train_quickly, shared_run):
+    run = train_quickly("sage", settings={"fairness": settings})
+    [plain], [fair] = (each.audit(["popularity"])["audits"] for each in (shared_run("sage"), run))
+    assert fair["gap"] < plain["gap"] - 0.01
+    assert "offsets" not in run.scorer.weights.settings
+
+
+def test_exported_vectors_carry_the_offsets(train_quickly):
+    run = train_quickly("sage", settings={"fairness": {"groups": "gender", "target_gap": 0.0}})
+    experts, teams = (
+        np.stack(pq.read_table(run.path / f"embeddings/{kind}.parquet")["vector"].to_pylist())
+        for kind in ("experts", "teams")
+    )
+    answers = run.recommend(run.teams.to_table()["skills"][0].as_py())
+    rows = run.teams.expert_vocabulary.find(each.expert for each in answers)
+    assert experts[:, -1].any()
+    assert experts[rows] @ teams[0] == pytest.approx([each.score for each in answers], abs=1e-3)
+
+
+def test_an_update_keeps_the_offsets(train_quickly, small_teams):
+    run = train_quickly("path", small_teams.take(np.arange(550)), {"fairness.target_gap": 0.05})
+    before = run.scorer.weights.settings["offsets"]
+    gnnteam.update(run.path, small_teams, train=True)
+    assert gnnteam.open_run(run.path).scorer.weights.settings["offsets"] == before
+
+
+def test_settings_that_cannot_work_are_refused_before_training(train_quickly, tmp_path):
+    with pytest.raises(ConfigError, match="target_gap belongs to the term exposure"):
+        load_config(None, {"fairness": {"term": "vivafemme", "target_gap": 0.1}})
+    with pytest.raises(DataError, match="did you mean 'gender'"):
+        train_quickly("path", settings={"fairness.groups": "gendr"}, out=tmp_path / "run")
+    assert not list((tmp_path / "run").glob("[!.]*"))
