@@ -178,21 +178,19 @@ class Teams:
         )
 
 
-def commonest_spellings(
-    skills: pa.Array | pa.ChunkedArray, uses: np.ndarray | None = None
-) -> FoldedVocabulary:
-    """A sorted vocabulary in which each skill is spelt as it is most often. Blanks are left out.
+def commonest_spellings(skills: pa.Array | pa.ChunkedArray) -> FoldedVocabulary:
+    counts = pc.value_counts(skills)
+    return fold_spellings(counts.field("values").to_pylist(), counts.field("counts").to_numpy())[0]
 
-    Args:
-        uses: how often each entry occurs, if ``skills`` lists it only once.
-    """
-    if uses is None:
-        counts = pa.Table.from_struct_array(pc.value_counts(skills))
-    else:
-        counts = pa.table({"values": skills, "counts": uses})
-    rarest_first = counts.sort_by([("counts", "ascending"), ("values", "ascending")])
-    spellings = {FoldedVocabulary.key(s): s.strip() for s in rarest_first["values"].to_pylist()}
-    return FoldedVocabulary(tuple(spellings[key] for key in sorted(spellings) if key))
+
+def fold_spellings(spellings: list[str], uses: np.ndarray) -> tuple[FoldedVocabulary, np.ndarray]:
+    """A sorted vocabulary with each skill as it is spelt most often, and each spelling's index."""
+    keys = list(map(FoldedVocabulary.key, spellings))
+    rarest_first = sorted(zip(uses.tolist(), spellings, keys, strict=True))
+    commonest = {key: spelling.strip() for _, spelling, key in rarest_first}
+    places = {key: place for place, key in enumerate(sorted(commonest))}
+    vocabulary = FoldedVocabulary(tuple(commonest[key] for key in places))
+    return vocabulary, np.array([places[key] for key in keys], np.int32)
 
 
 def _attributes_in_order(experts: pa.Table | None, vocabulary: Vocabulary) -> pa.Table:

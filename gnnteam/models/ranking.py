@@ -20,7 +20,7 @@ from gnnteam.threads import map_on_cores
 REQUESTS_AT_ONCE = {"cpu": 128, "cuda": 2048}
 SCORES_AT_ONCE = {"cpu": 2**22, "cuda": 2**26}
 # Each block reads all expert vectors, so among very many experts it has to outgrow the cache.
-FEWEST_ROWS = 24
+ROWS_WANTED, MOST_SCORES = 64, 2**24
 # While it is summarised, a request takes a number for each expert and each searched skill set.
 REQUESTS_TIMES_NODES = {"cpu": 2**25, "cuda": 2**28}
 
@@ -39,7 +39,9 @@ def summarise(scorer: Scorer, requests: Requests) -> Iterator[tuple[Tensor, ...]
 @torch.no_grad()
 def score_blocks(scorer: Scorer, summaries: Summaries) -> Iterator[tuple[slice, Tensor]]:
     """Consecutive rows of the requests, each with its ``[rows, experts]`` scores."""
-    size = max(FEWEST_ROWS, SCORES_AT_ONCE[scorer.device.type] // scorer.teams.num_experts)
+    width = scorer.teams.num_experts
+    cells = max(SCORES_AT_ONCE[scorer.device.type], min(ROWS_WANTED * width, MOST_SCORES))
+    size = max(1, cells // width)
     start = 0
     for summary in summaries:
         for part in zip(*(tensor.split(size) for tensor in summary), strict=True):
