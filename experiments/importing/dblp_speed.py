@@ -7,12 +7,12 @@ Without ``--file`` it writes a dump of made-up papers in the layout of the real 
 
 import argparse
 import json
-import multiprocessing
 import re
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,11 @@ from gnnteam.data.folder import save
 from gnnteam.data.importers.pipeline import import_data
 
 ABSTRACT_WORDS = 105  # Makes a paper about 2.7 kB.
+WITH_STATUS = """
+from gnnteam.cli import main
+main(standalone_mode=False)
+print(open("/proc/self/status").read())
+"""
 
 
 def made_up_papers(count: int, abstract_words: int) -> Iterator[dict[str, Any]]:
@@ -111,12 +116,6 @@ def cpu_seconds(work: Callable[[Path], None], path: Path) -> float:
     return time.process_time() - start
 
 
-def peak_megabytes(path: Path) -> float:
-    """For a fresh process on Linux, where ``getrusage`` would count the parent's peak too."""
-    import_and_save(path)
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1000
-
-
 def compare_speed(path: Path, rounds: int) -> None:
     works = parse_only, parse_and_collect, import_only, import_and_save
     best = np.min([[cpu_seconds(work, path) for work in works] for _ in range(rounds)], axis=0)
@@ -130,15 +129,18 @@ def compare_speed(path: Path, rounds: int) -> None:
 
 
 def report_memory(path: Path) -> None:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        peak = pool.submit(peak_megabytes, path).result()
+    """Of the command in a fresh process on Linux, where ``getrusage`` would count this one too."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", WITH_STATUS, "data", "import", path, "--out", folder]
+        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", output)[0]) / 1000
     print(f"peak memory {peak:.0f} MB for a file of {path.stat().st_size / 1e6:.0f} MB")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--papers", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--file", type=Path, help="a real dump, not compressed")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,7 @@
 """Distances on the globe, and the gaps between its clocks."""
 
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -24,8 +24,11 @@ def kilometres(lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayL
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
 
 
-def utc_offset(zone: str, day: date) -> float:
-    """Hours ahead of UTC at noon on ``day``, for ``Asia/Tokyo``, ``UTC+5:30`` or ``-3.5``."""
+def utc_offset(zone: str, day: date | None = None) -> float:
+    """Hours ahead of UTC for ``Asia/Tokyo``, ``UTC+5:30`` or ``-3.5``.
+
+    That is at noon on ``day`` or, without one, in standard time.
+    """
     key = "_".join(zone.casefold().split())
     number = key.replace("_", "").replace("\N{MINUS SIGN}", "-").replace(",", ".")
     if match := _OFFSET.fullmatch(number):
@@ -33,17 +36,24 @@ def utc_offset(zone: str, day: date) -> float:
         if hours <= LARGEST_OFFSET:
             return -hours if match[1] == "-" else hours
     elif key in _zones():
-        noon = datetime.combine(day, time(12), ZoneInfo(_zones()[key]))
-        return (noon.replace(tzinfo=UTC) - noon).total_seconds() / 3600
+        noon = datetime.combine(day or date.today(), time(12), ZoneInfo(_zones()[key]))
+        summer = None if day else noon.dst()
+        return (noon.replace(tzinfo=UTC) - noon - (summer or timedelta())) / timedelta(hours=1)
     raise DataError(
         f"unknown time zone {zone!r}{did_you_mean(zone, _zones().values())}; "
         "use a name such as Europe/Paris, or an offset such as UTC+5:30"
     )
 
 
+def clock_gaps(offsets: ArrayLike, to_offsets: ArrayLike) -> np.ndarray:
+    """The hours between clocks, the shorter way round."""
+    gaps = np.abs(np.subtract(offsets, to_offsets)) % 24
+    return np.minimum(gaps, 24 - gaps)
+
+
 def shared_hours(offsets: np.ndarray, offset: float, workday: float) -> np.ndarray:
     """How long two people work at once, if both work ``workday`` hours from the same local time."""
-    gaps = np.abs(offsets - offset) % 24
+    gaps = clock_gaps(offsets, offset)
     # A long day can also reach into the other's next one.
     return (workday - gaps).clip(min=0) + (workday - (24 - gaps)).clip(min=0)
 

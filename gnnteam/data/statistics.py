@@ -20,7 +20,6 @@ class Distribution:
     """A count for each of many things, such as each expert's teams.
 
     Attributes:
-        gini: 0 if all counts are equal, near 1 if one thing has everything.
         top_tenth_share: the part of the total that the largest tenth of the counts make up.
         frequencies: how many things have each count.
     """
@@ -131,6 +130,12 @@ def describe(teams: Teams, groups: tuple[str, ...] = ()) -> Statistics:
     )
 
 
+def gini(counts: np.ndarray) -> float:
+    """0 if all counts are equal, near 1 if one has everything, and NaN if all are 0."""
+    ranks, total = np.arange(len(counts)), counts.sum()
+    return float(np.sort(counts) @ (ranks - ranks[::-1]) / len(counts) / (total or np.nan))
+
+
 def _frequencies(values: np.ndarray) -> dict[int, int]:
     distinct, frequencies = np.unique(values, return_counts=True)
     return dict(zip(distinct.tolist(), frequencies.tolist(), strict=True))
@@ -139,12 +144,11 @@ def _frequencies(values: np.ndarray) -> dict[int, int]:
 def _distribution(counts: np.ndarray) -> Distribution:
     ascending = np.sort(counts)
     shares = ascending / ascending.sum()
-    ranks = np.arange(len(counts))
     return Distribution(
         mean=float(counts.mean()),
         median=float(np.median(counts)),
         max=int(ascending[-1]),
-        gini=float(shares @ (ranks - ranks[::-1]) / len(counts)),
+        gini=gini(ascending),
         top_tenth_share=float(shares[int(0.9 * len(counts)) :].sum()),
         frequencies=_frequencies(ascending),
     )

@@ -7,6 +7,8 @@ unknown or the place is empty, and shares are among the other places. ``due`` is
 
 import numpy as np
 
+from gnnteam.data.statistics import gini as gini
+
 EPSILON = 1e-12
 
 
@@ -69,12 +71,6 @@ def recall_by_group(found: np.ndarray, wanted: np.ndarray, num_groups: int) -> n
 def seat_counts(ranked: np.ndarray, num_experts: int) -> np.ndarray:
     """How many of the lists hold each expert. -1 is an empty place."""
     return np.bincount(ranked[ranked >= 0], minlength=num_experts)
-
-
-def gini(counts: np.ndarray) -> float:
-    """0 if all counts are equal, and near 1 if one has everything."""
-    ranks = np.arange(len(counts))
-    return float(_ratio(np.sort(counts) @ (ranks - ranks[::-1]), len(counts) * counts.sum()))
 
 
 def coverage(counts: np.ndarray) -> float:

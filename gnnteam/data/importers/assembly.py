@@ -12,13 +12,15 @@ import pyarrow.compute as pc
 from gnnteam.data.incidence import incidence
 from gnnteam.data.tables.text import blank_out, flags, trim
 from gnnteam.data.tables.years import FIRST_YEAR, LAST_YEAR
-from gnnteam.data.teams import Teams
+from gnnteam.data.teams import Teams, fold_spellings
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 
 Item = TypeVar("Item")
 
 # Few enough records for their Python objects to stay in the processor's cache.
 BATCH_SIZE = 256
+BATCHES_PER_PACK = 64
+_ISO_DATE = r"^(?P<date>[12]\d{3}-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)"
 _EMPTY_LINKS = pa.table({"row": pa.array([], pa.int32()), "id": pa.array([], pa.string())})
 
 
@@ -27,7 +29,7 @@ class Records:
     """Teams as a reader found them.
 
     Attributes:
-        columns: a row per team: ``id``, and perhaps ``year``, ``location``, ``title``, ``success``.
+        columns: a row per team: ``id``, and any other columns of ``Teams``.
         skills: a row per team and skill: the team's ``row`` in ``columns``, and the skill's ``id``.
         members: likewise for experts. Further columns are the expert's attributes.
     """
@@ -38,6 +40,12 @@ class Records:
 
     @classmethod
     def concatenate(cls, batches: Iterable[Self]) -> Self:
+        """One after another. They are packed as they come, which takes far less memory."""
+        groups = batched(batches, BATCHES_PER_PACK)
+        return cls._stacked(cls._stacked(group)._packed() for group in groups)
+
+    @classmethod
+    def _stacked(cls, batches: Iterable[Self]) -> Self:
         columns, skills, members, first_row = [], [], [], 0
         for batch in batches:
             columns.append(batch.columns)
@@ -49,10 +57,16 @@ class Records:
         parts = columns, skills, members
         return cls(*(pa.concat_tables(part, promote_options="default") for part in parts))
 
+    def _packed(self) -> Self:
+        """In one piece, with each skill's name stored once."""
+        names = self.skills["id"].combine_chunks().dictionary_encode()
+        skills = pa.table({"row": self.skills["row"].combine_chunks(), "id": names})
+        return type(self)(self.columns.combine_chunks(), skills, self.members.combine_chunks())
 
-def batched(items: Iterable[Item]) -> Iterator[list[Item]]:
+
+def batched(items: Iterable[Item], size: int = BATCH_SIZE) -> Iterator[list[Item]]:
     remaining = iter(items)
-    while batch := list(islice(remaining, BATCH_SIZE)):
+    while batch := list(islice(remaining, size)):
         yield batch
 
 
@@ -76,6 +90,11 @@ def list_links(lists: pa.Array | pa.ChunkedArray) -> pa.Table:
 def years_in(dates: pa.Array | pa.ChunkedArray) -> pa.Array:
     """The first four digits in each text."""
     return pc.struct_field(pc.extract_regex(dates, r"(?P<year>\d{4})"), "year").cast(pa.int32())
+
+
+def dates_in(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The ``2024-01-31`` or ``2024-01`` with which each text begins, if any."""
+    return pc.struct_field(pc.extract_regex(texts, _ISO_DATE), "date")
 
 
 def assemble(records: Records, *, underscored: bool = False, opentf_ids: bool = False) -> Teams:
@@ -104,7 +123,7 @@ def assemble(records: Records, *, underscored: bool = False, opentf_ids: bool = 
 
 def encode(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     """The distinct values in order of appearance, and each value's place in them; -1 for null."""
-    encoded = pc.dictionary_encode(values)
+    encoded = pc.dictionary_encode(values).unify_dictionaries()
     if not encoded.num_chunks:
         return pa.array([], values.type), np.zeros(0, np.int32)
     codes = pa.chunked_array([chunk.indices for chunk in encoded.chunks])
@@ -133,17 +152,12 @@ def _encode_sorted(ids: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
 def _encode_skills(
     names: pa.ChunkedArray, underscored: bool
 ) -> tuple[FoldedVocabulary, np.ndarray]:
-    """Spellings that differ only in case or spacing become one skill, under the commonest."""
     distinct, codes = encode(names)
-    distinct = _underscore(trim(distinct)) if underscored else trim(distinct)
-    spellings = distinct.fill_null("").to_pylist()
-    keys = [FoldedVocabulary.key(spelling) for spelling in spellings]
-    counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
-    rarest_first = np.argsort(counts, kind="stable").tolist()
-    commonest = {keys[index]: spellings[index] for index in rarest_first if keys[index]}
-    places = {key: place for place, key in enumerate(sorted(commonest))}
-    columns = np.array([places.get(key, -1) for key in (*keys, "")], np.int32)
-    return FoldedVocabulary(tuple(commonest[key] for key in places)), columns[codes]
+    spellings = _underscore(trim(distinct)) if underscored else trim(distinct)
+    # The code -1 leads to a further blank. Blanks sort first, and are then cut off.
+    uses = np.roll(np.bincount(codes + 1, minlength=len(spellings) + 1), -1)
+    vocabulary, columns = fold_spellings([*spellings.fill_null("").to_pylist(), ""], uses)
+    return FoldedVocabulary(vocabulary.ids[1:]), (columns - 1)[codes]
 
 
 def _underscore(texts: pa.Array) -> pa.Array:

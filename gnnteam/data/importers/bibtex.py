@@ -12,6 +12,7 @@ from gnnteam.data.importers.publications import (
     MAX_BYTES,
     Publication,
     bibliography_reader,
+    fuller_date,
     split_keywords,
 )
 from gnnteam.data.ledger import Ledger
@@ -19,6 +20,7 @@ from gnnteam.data.tables.text import read_text
 
 logger = logging.getLogger(__name__)
 
+_INHERITED_FIELDS = "year", "month", "date", "booktitle"
 _KEYWORD_FIELDS = "author_keywords", "keywords", "keyword", "keywords-plus"
 
 
@@ -31,7 +33,7 @@ def parse(path: Path, ledger: Ledger) -> Iterator[Publication]:
     by_key = dict(entries)
     for key, fields in entries:
         parent = by_key.get(fields.get("crossref", ""), {})
-        inherited = {name: parent[name] for name in ("year", "date", "booktitle") if name in parent}
+        inherited = {name: parent[name] for name in _INHERITED_FIELDS if name in parent}
         yield _publication(key, inherited | fields)
 
 
@@ -72,11 +74,12 @@ def _publication(key: str, fields: dict[str, str]) -> Publication:
         return _plain(next(filter(None, map(fields.get, names)), ""))
 
     names = split_multiple_persons_names(fields.get("author", ""))
+    year = first("year")
     return Publication(
         key=key.strip(),
         doi=re.sub(r"[\\{}]", "", fields.get("doi", "")),
         title=first("title"),
-        date=first("year", "date"),
+        date=fuller_date(year and f"{year} {first('month')}", first("date")),
         venue=first("journal", "journaltitle", "booktitle"),
         authors=named_authors(map(_plain, names), first("orcid-numbers")),
         keywords=split_keywords(*map(first, _KEYWORD_FIELDS), commas=True),

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from gnnteam.data.importers.assembly import Records, assemble, batched, links, text_table, years_in
+from gnnteam.data.importers.assembly import Records, assemble, batched, dates_in, links, years_in
 from gnnteam.data.importers.dumps import read_dump
 from gnnteam.data.importers.importer import Importer, Options, Sample
 from gnnteam.data.ledger import Ledger
@@ -98,11 +98,12 @@ def _literal(text: str, type_: Any) -> Any:
 
 
 def _records(repositories: list[Repository]) -> Records:
-    years = years_in(pa.array([repository.created for repository in repositories], pa.string()))
+    ids = pa.array([repository.id for repository in repositories], pa.string())
+    created = pa.array([repository.created for repository in repositories], pa.string())
     languages = [repository.languages for repository in repositories]
     teams = [repository.contributors for repository in repositories]
     return Records(
-        text_table(id=[repository.id for repository in repositories]).append_column("year", years),
+        pa.table({"id": ids, "year": years_in(created), "date": dates_in(created)}),
         skills=links(languages, id=[language for group in languages for language in group]),
         members=links(
             teams,

@@ -8,7 +8,7 @@ from typing import Annotated
 import pyarrow as pa
 from msgspec import Meta, Struct
 
-from gnnteam.data.importers.assembly import Records, assemble, batched, links, text_table
+from gnnteam.data.importers.assembly import Records, assemble, batched, dates_in, links, text_table
 from gnnteam.data.importers.importer import Importer, Options, Sample
 from gnnteam.data.importers.json_records import read_json_records
 from gnnteam.data.importers.titles import title_skills
@@ -38,6 +38,7 @@ class Work(Struct, gc=False):
     id: str | None = None
     display_name: str | None = None
     publication_year: Annotated[int, Meta(ge=0, le=9999)] | None = None
+    publication_date: str | None = None
     authorships: list[Authorship] | None = None
     topics: list[Entity] | None = None
     keywords: list[Entity] | None = None
@@ -85,6 +86,7 @@ def _records(works: list[Work], ledger: Ledger) -> Records:
     sources = [work.primary_location.source if work.primary_location else None for work in works]
     columns = text_table(
         id=[short_id(work.id) for work in works],
+        date=dates_in(pa.array([work.publication_date for work in works], pa.string())),
         location=[source.display_name if source else None for source in sources],
         title=[work.display_name for work in works],
     ).add_column(1, "year", pa.array([work.publication_year for work in works], pa.int32()))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gnnteam.data.importers.assembly import Records, assemble, first_values, years_in
+from gnnteam.data.importers.assembly import Records, assemble, dates_in, first_values, years_in
 from gnnteam.data.importers.dumps import join, keep_rows, look_up, read_dump
 from gnnteam.data.importers.importer import (
     Importer,
@@ -73,6 +73,7 @@ def read(paths: list[Path], options: Options, ledger: Ledger) -> Teams:
     columns = {
         "id": patents["id"],
         "year": years_in(patents["date"]),
+        "date": dates_in(patents["date"]),
         "location": countries["country"],
         "title": patents["title"],
     }

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from gnnteam.data.importers.assembly import Records, assemble, links, text_table, years_in
+from gnnteam.data.importers.assembly import Records, assemble, dates_in, links, text_table, years_in
 from gnnteam.data.importers.authors import Author, fold, identify
 from gnnteam.data.importers.importer import Options
 from gnnteam.data.importers.titles import title_skills
 from gnnteam.data.ledger import Ledger
+from gnnteam.data.tables.dates import standard_date
 from gnnteam.data.teams import Teams
 from gnnteam.data.vocabulary import FoldedVocabulary
 
@@ -25,7 +26,7 @@ class Publication:
 
     Attributes:
         key: its id if it has no DOI.
-        date: any text with the year in it.
+        date: any text with the year in it, and perhaps the month and the day.
     """
 
     key: str
@@ -49,6 +50,11 @@ def bibliography_reader(parse: Parser) -> Callable[[list[Path], Options, Ledger]
         return _teams(dict(_distinct(found, ledger)), ledger)
 
     return read
+
+
+def fuller_date(year: str, date: str) -> str:
+    """``date`` if it lies in the year. In another year, it may be when the record was made."""
+    return date if date and year.strip()[:4] in date else year
 
 
 def split_keywords(*fields: str, commas: bool = False) -> list[str]:
@@ -95,8 +101,10 @@ def _teams(by_id: dict[str, Publication], ledger: Ledger) -> Teams:
     )
     teams = [entry.authors for entry in publications]
     ids, names = identify([author for team in teams for author in team])
+    dates = [standard_date(entry.date.lower()) for entry in publications]
     columns = text_table(
         id=list(by_id),
+        date=dates_in(pa.array(dates, pa.string())),
         location=[entry.venue or None for entry in publications],
         title=[entry.title or None for entry in publications],
     )

@@ -5,7 +5,12 @@ from pathlib import Path
 
 from gnnteam.data.importers.authors import named_authors
 from gnnteam.data.importers.importer import Importer, Sample
-from gnnteam.data.importers.publications import Publication, bibliography_reader, split_keywords
+from gnnteam.data.importers.publications import (
+    Publication,
+    bibliography_reader,
+    fuller_date,
+    split_keywords,
+)
 from gnnteam.data.importers.tagged import read_tagged
 from gnnteam.data.ledger import Ledger
 
@@ -23,7 +28,7 @@ def parse(path: Path, ledger: Ledger) -> Iterator[Publication]:
             key=record.text("ID", "AN") or f"{path.name}:{number}",
             doi=record.text("DO"),
             title=record.text("TI", "T1"),
-            date=record.text("PY", "Y1", "DA"),
+            date=fuller_date(record.text("PY", "Y1"), record.text("DA")),
             venue=record.text("T2", "JF", "JO", "JA", "BT"),
             authors=named_authors(record.lines("AU", "A1")),
             # On a line of its own, a keyword such as "Models, Statistical" keeps its comma.

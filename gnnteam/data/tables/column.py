@@ -18,6 +18,7 @@ class Column:
         nullable: whether cells may be empty. They become nulls, or empty lists.
         unique: whether a repeated value is an error.
         aliases: other headers that mean the same, tried in order when ``name`` is absent.
+        within: the least and the greatest number allowed.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Column:
     nullable: bool = False
     unique: bool = False
     aliases: tuple[str, ...] = ()
+    within: tuple[float, float] | None = None
 
     @property
     def allows_empty(self) -> bool:

@@ -70,7 +70,7 @@ def to_dates(cells: Cells) -> pa.Array:
     """Each cell in a standard form if it has one, and null if it is just a year."""
     words, rows = day_spellings(cells)
     day_first = _day_comes_first(words)
-    dates = rewrite(words, years_of(words) > 0, lambda word: _standard(word, day_first))
+    dates = rewrite(words, years_of(words) > 0, lambda word: standard_date(word, day_first))
     return pc.if_else(matches(dates, r"^\d{4}$"), None, dates).take(rows)
 
 
@@ -100,8 +100,8 @@ def _day_comes_first(words: pa.Array) -> bool | None:
     return True if matches(numeric, r"\d\. ?\d+\.").all() else None
 
 
-def _standard(word: str, day_first: bool | None) -> str:
-    """The standard form of a spelling that has a year."""
+def standard_date(word: str, day_first: bool | None = None) -> str:
+    """The standard form of a spelling in lower case, or else the spelling itself."""
     numbers = re.findall(r"\d+", word)
     years = [number for number in numbers if len(number) == 4]
     if not years or _NO_MONTH.search(word):

@@ -171,6 +171,10 @@ def _convert(cells: Cells, column: Column, list_separator: str | None) -> pa.Arr
         cells.source.fail(int(empty.argmax()), message)
     if column.unique:
         _refuse_duplicates(cells, values)
+    if column.within:
+        (low, high), numbers = column.within, values.to_numpy(zero_copy_only=False)
+        outside = (numbers < low) | (numbers > high)
+        cells.refuse(outside, f"is out of range; give a number from {low:,g} to {high:,g}")
     return values
 
 

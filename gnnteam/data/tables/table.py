@@ -1,8 +1,8 @@
 """A checked table that remembers where its rows came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, Self
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +30,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    def filter(self, rows: np.ndarray) -> Self:
+        """The rows that a boolean array marks."""
+        kept = self.arrow.filter(pa.array(rows))
+        return replace(self, arrow=kept, row_numbers=self.row_numbers[rows])
 
     def fail(self, index: int, message: str) -> NoReturn:
         """Refuse the file because of the row at ``index``."""

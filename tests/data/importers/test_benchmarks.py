@@ -128,7 +128,8 @@ def test_patentsview_older_tables(tmp_path):
         write_rows(tmp_path / f"{name}.tsv", header, rows)
     imported = import_data(tmp_path)
     assert imported.teams.to_table().to_pylist() == [
-        {"id": "1", "skills": ["g06f16/24"], "members": ["a"], "year": 1999, "location": "US"}
+        {"id": "1", "skills": ["g06f16/24"], "members": ["a"], "location": "US"}
+        | {"year": 1999, "date": "1999-05-04"}
     ]
     assert imported.teams.experts.to_pylist() == [
         {"id": "a", "name": "Ng", "gender": "female", "location": "Austin, TX, US", "country": "US"}
@@ -150,8 +151,21 @@ def test_github_literals_are_parsed_and_never_run(tmp_path):
         write_rows(tmp_path / "r.csv", "repo,collabs,langs,created_at", rows, ",")
     )
     assert imported.teams.to_table().to_pylist() == [
-        {"id": "a", "skills": ["ren'py", "vim_script"], "members": ["1"], "year": 2020}
+        {"id": "a", "skills": ["ren'py", "vim_script"], "members": ["1"]}
+        | {"year": 2020, "date": "2020-10-24"}
     ]
     reasons = "no contributor list", "duplicate", "no top-100 language", "unreadable"
     assert imported.ledger.dropped == dict.fromkeys(reasons, 1)
     assert not marker.exists()
+
+
+def test_skills_are_one_vocabulary_across_packs(tmp_path, monkeypatch):
+    monkeypatch.setattr(assembly, "BATCHES_PER_PACK", 1)
+    skills = [f"s{number // 200}" if number % 7 else " " for number in range(900)]
+    papers = (
+        {"id": number, "authors": [{"id": 1}], "fos": [{"name": skill}, {"name": "all"}]}
+        for number, skill in enumerate(skills)
+    )
+    (path := tmp_path / "dblp.json").write_text("\n".join(map(json.dumps, papers)))
+    found = import_data(path).teams.to_table()["skills"].to_pylist()
+    assert found == [["all", *skill.split()] for skill in skills]

@@ -28,6 +28,7 @@ def test_handwritten_bibtex(tmp_path):
         "skills": ["graph", "graph mining", "mining"],
         "members": ["Barnes and Noble", "Kurt Gödel"],
         "year": 2019,
+        "date": None,
         "location": "Proc. of KDD",
         "title": "Graph Mining for 100% of R&D",
     }
@@ -35,6 +36,30 @@ def test_handwritten_bibtex(tmp_path):
     assert second["id"] != "a"
     assert imported.ledger.dropped == {"unreadable": 1, "duplicate": 1, "no members": 1}
     assert imported.ledger.examples["unreadable"].endswith("refs.bib, line 9")
+
+
+BIB = "@article{{a, author = {{Ann Ng}}, keywords = {{x}}, {}}}"
+RIS = "TY  - JOUR\nAU  - Ng, Ann\nKW  - x\n{}\nER  - \n"
+WOS = "PT\tAU\tDE\tPY\tPD\tEA\nJ\tNg, Ann\tx\t{}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "date"),
+    [
+        ("a.bib", BIB.format("year = 2020, month = mar"), "2020-03"),
+        ("a.bib", BIB.format("year = 2020, month = {11}"), "2020-11"),
+        ("a.bib", BIB.format("year = 2020, month = {Spring}"), None),
+        ("a.bib", BIB.format("year = 2020, month = 13"), None),
+        ("a.bib", BIB.format("date = {2020-02-29}"), "2020-02-29"),
+        ("a.ris", RIS.format("PY  - 2020///\nDA  - 2020/03/15/"), "2020-03-15"),
+        ("a.ris", RIS.format("PY  - 2020\nDA  - 2024/03/15/"), None),
+        ("a.txt", WOS.format("2020\tMAR 15\t"), "2020-03-15"),
+        ("a.txt", WOS.format("\t\tDEC 2020"), "2020-12"),
+    ],
+)
+def test_months_and_days_are_kept(tmp_path, name, text, date):
+    (team,) = import_data(write(tmp_path / name, text)).teams.columns.to_pylist()
+    assert (team["year"], team.get("date")) == (2020, date)
 
 
 def test_a_ris_record_without_its_end_does_not_swallow_the_next(tmp_path):

@@ -1,13 +1,16 @@
 import json
+import math
 
 import pytest
 from click.testing import CliRunner
 
 from gnnteam.cli import main
+from gnnteam.data.folder import save
 from gnnteam.data.importers.openalex_client import ATTEMPTS, Client
 from gnnteam.data.importers.openalex_download import downloaded_works, works_filter
 from gnnteam.data.importers.pipeline import import_data
 from gnnteam.data.loading import load
+from gnnteam.data.periods import periods_of
 from gnnteam.errors import DataError
 from tests.data.importers.samples import work, write
 
@@ -25,6 +28,15 @@ def waits():
 @pytest.fixture
 def client(server, waits):
     return Client(server.url, "secret", waits.append)
+
+
+def test_works_can_be_cut_by_month(tmp_path):
+    works = [work(1, publication_year=2020, publication_date="2020-04-30"), work(2)]
+    path = write(tmp_path / "works.jsonl", "\n".join(map(json.dumps, works)))
+    save(import_data(path).teams, tmp_path / "set")
+    first, second = periods_of(load(tmp_path / "set"), "month")
+    assert first == 2020.25
+    assert math.isnan(second)
 
 
 def test_a_saved_page_with_gaps(tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 
+from gnnteam.data.tables import Column, read_table
 from gnnteam.errors import DataError
 
 
@@ -88,3 +89,13 @@ def test_undeclared_column_is_typed_only_without_loss(read_cells, cells, expecte
 def test_undeclared_column_with_decimal_commas(read_cells):
     assert read_cells(None, ["1,5", "2"], delimiter=";") == [1.5, 2]
     assert read_cells(None, ["1,500", "2"], delimiter=";") == ["1,500", "2"]
+
+
+@pytest.mark.parametrize("kind", ["number", "integer"])
+def test_a_range_includes_its_ends_and_ignores_empty_cells(tmp_path, kind):
+    columns = [Column("id"), Column("level", kind, nullable=True, within=(0, 5))]
+    (path := tmp_path / "t.csv").write_text("id,level\na,0\nb,\nc,5\n")
+    assert read_table(path, columns)["level"].to_pylist() == [0, None, 5]
+    path.write_text("id,level\na,\nb,6\n")
+    with pytest.raises(DataError, match=r"row 3: '6' in column 'level' .* from 0 to 5"):
+        read_table(path, columns)
