@@ -52,7 +52,7 @@ def seasons(path: Path) -> Iterator[Pool]:
 def rosters(pool: Pool, rng: np.random.Generator) -> Iterator[tuple[str, DiverseTeam]]:
     for _ in range(20):
         drawn = pool.items.names(rng.choice(len(pool), ROSTER, replace=False))
-        yield "random", diverse_team(pool, ROSTER, pin=drawn)
+        yield "random", diverse_team(pool, ROSTER, include=drawn)
     yield "top 12 by WAR", diverse_team(pool, ROSTER, relevance_weight=1, starts=1)
     for weight in (0.5, 0.2, 0):
         yield f"relevance weight {weight}", diverse_team(pool, ROSTER, relevance_weight=weight)
@@ -80,13 +80,13 @@ def gaps_to_exhaustive(pools: list[Pool], rng: np.random.Generator) -> list[dict
                 for item in rng.choice(len(pool), SMALL_POOL, replace=False)
             }
         )
-        best = diverse_team(small, SMALL_TEAM, method="exhaustive")
+        best = diverse_team(small, SMALL_TEAM, solver="exhaustive")
         for name, settings in HEURISTICS.items():
-            team = diverse_team(small, SMALL_TEAM, method="iterated", **settings)
+            team = diverse_team(small, SMALL_TEAM, solver="iterated", **settings)
             gaps[name].append(round(team.jaccard - best.jaccard, 9))
     return [
         {
-            "method": name,
+            "solver": name,
             "pools": len(values),
             "optimal": values.count(0),
             "mean excess index": round(float(np.mean(values)), 4),

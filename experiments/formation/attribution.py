@@ -1,4 +1,4 @@
-"""Error and CPU time of the attribution methods, on skills small enough to count exactly."""
+"""Error and CPU time of the attribution solvers, on skills small enough to count exactly."""
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def main() -> None:
             biased += quality == "biased"
         tally = {"failed": len(truths) - len(errors), "biased": biased}
         figures = {"mean error": np.mean(errors), "median ms": 1000 * np.median(times)}
-        rows.append({"method": name, **tally, **figures})
+        rows.append({"solver": name, **tally, **figures})
     print_rows(rows)
 
 

@@ -21,7 +21,7 @@ from gnnteam.formation import (
     staff_tasks,
 )
 from gnnteam.formation.algorithms.network import Network
-from gnnteam.formation.hiring.hire import METHODS
+from gnnteam.formation.hiring.hire import SOLVERS
 from gnnteam.formation.solvers.classical import CLASSICAL
 
 UNRELATED = 100
@@ -87,8 +87,8 @@ def hiring(pool: Pool, tasks: Tasks) -> Rows:
     for capacity in (None, 10):
         hirer = Hirer(Market(pool, projects, capacity))
         for budget in (50, 150, 400):
-            plans = {method: hirer.hire(budget, method) for method in METHODS if method != "exact"}
-            profits = {method: plan.profit for method, plan in plans.items()}
+            plans = {solver: hirer.hire(budget, solver) for solver in SOLVERS if solver != "exact"}
+            profits = {solver: plan.profit for solver, plan in plans.items()}
             yield {"capacity": capacity, "budget": budget, "bound": plans["auto"].bound, **profits}
 
 

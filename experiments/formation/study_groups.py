@@ -1,11 +1,11 @@
-"""Each grouping method on made-up classes of 200, in groups of 5."""
+"""Each grouping solver on made-up classes of 200, in groups of 5."""
 
 import numpy as np
 
 from experiments.formation.common import timed
 from gnnteam.cli.output import print_rows
 from gnnteam.formation import study_groups
-from gnnteam.formation.groups.grouping import METHODS, OBJECTIVES
+from gnnteam.formation.groups.grouping import OBJECTIVES, SOLVERS
 
 
 def main() -> None:
@@ -15,9 +15,9 @@ def main() -> None:
         abilities = {str(student): value for student, value in enumerate(values.round(1))}
         for objective in OBJECTIVES:
             runs = {
-                method: timed(study_groups, abilities, 5, objective, method) for method in METHODS
+                solver: timed(study_groups, abilities, 5, objective, solver) for solver in SOLVERS
             }
-            scores = {method: getattr(result, objective) for method, (result, _) in runs.items()}
+            scores = {solver: getattr(result, objective) for solver, (result, _) in runs.items()}
             rows.append({"class": name, "objective": objective, **scores, "s": runs["auto"][1]})
     print_rows(rows)
 

@@ -11,7 +11,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import eye_array, hstack, kron
 
 from gnnteam.cli.output import print_rows
-from gnnteam.reviewers import Conference, Settings, assign_reviewers
+from gnnteam.reviewers import AssignmentConfig, Conference, assign_reviewers
 
 PER_PAPER, MAX_LOAD = 3, 4
 
@@ -43,7 +43,9 @@ def main(folder: Path) -> None:
     scores, rows = np.load(folder / "scores.npy").T, []
     for min_load in 0, 2:
         for lift in False, True:
-            settings = Settings(PER_PAPER, min_load, MAX_LOAD, lift_worst=lift)
+            settings = AssignmentConfig(
+                per_paper=PER_PAPER, min_load=min_load, max_load=MAX_LOAD, lift_worst=lift
+            )
             report = assign_reviewers(Conference.from_scores(scores), settings).report()
             rows.append(
                 {

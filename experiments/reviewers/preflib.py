@@ -10,7 +10,7 @@ import click
 import numpy as np
 
 from gnnteam.cli.output import print_rows
-from gnnteam.reviewers import Assignment, Settings, assign_reviewers, read_conference
+from gnnteam.reviewers import Assignment, AssignmentConfig, assign_reviewers, read_conference
 from gnnteam.reviewers.flow.solver import solve
 from gnnteam.reviewers.pairs import PairMatrix, pair_set
 
@@ -45,7 +45,9 @@ def main(folder: Path) -> None:
             "random": at_random(optimal),
             "greedy": greedy(optimal),
             "optimal": optimal.pairs,
-            "load penalty 0.05": assign_reviewers(conference, Settings(load_penalty=0.05)).pairs,
+            "load penalty 0.05": assign_reviewers(
+                conference, AssignmentConfig(load_penalty=0.05)
+            ).pairs,
         }
         for method, pairs in methods.items():
             scores = optimal.evidence.scores(optimal.weights).at(pairs)

@@ -8,7 +8,7 @@ import numpy as np
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
 from gnnteam.cli.output import print_rows
-from gnnteam.reviewers import Conference, Settings, assign_reviewers
+from gnnteam.reviewers import AssignmentConfig, Conference, assign_reviewers
 
 PER_PAPER = 3
 
@@ -55,7 +55,7 @@ def on_all_arcs(scores: np.ndarray, min_load: int, max_load: int) -> float:
 
 
 def with_pricing(scores: np.ndarray, min_load: int, max_load: int) -> float:
-    settings = Settings(per_paper=PER_PAPER, min_load=min_load, max_load=max_load)
+    settings = AssignmentConfig(per_paper=PER_PAPER, min_load=min_load, max_load=max_load)
     return float(assign_reviewers(Conference.from_scores(scores), settings).scores.sum())
 
 

@@ -1,9 +1,19 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.core import ParameterSource
+
+from gnnteam.errors import ConfigError, did_you_mean
+
+if TYPE_CHECKING:
+    from gnnteam.settings import Settings
+
+AnySettings = TypeVar("AnySettings", bound="Settings")
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -20,12 +30,104 @@ seed = click.option(
 list_separator = click.option(
     "--list-separator", metavar="TEXT", help="What separates the items of a list in a text cell."
 )
-out_table = click.option(
-    "--out", type=OUTPUT_FILE, help="Write the result to a .csv or .parquet file."
-)
+
+
+def table_file(flag: str, help_text: str) -> Any:
+    """An option for a table to write, whose name is checked before any work is done."""
+
+    def check(_context: click.Context, _option: Any, path: Path | None) -> Path | None:
+        if path:
+            from gnnteam.data.tables import check_table_path
+
+            check_table_path(path)
+        return path
+
+    return click.option(flag, type=OUTPUT_FILE, callback=check, help=help_text)
+
+
+def out_table(command: Callable[..., None]) -> Callable[..., None]:
+    """``--out`` for a table, which may not be one of the command's inputs."""
+
+    @wraps(command)
+    def sparing_inputs(*arguments: Any, **given: Any) -> None:
+        if given["out"] and given["out"].exists():
+            _refuse_to_overwrite(click.get_current_context(), given["out"])
+        command(*arguments, **given)
+
+    return table_file("--out", "Write the result to a .csv or .parquet file.")(sparing_inputs)
+
+
+def _refuse_to_overwrite(context: click.Context, out: Path) -> None:
+    for option in context.command.params:
+        if option.type is INPUT_FILE or isinstance(option, click.Argument):
+            value = context.params[str(option.name)]
+            for path in filter(None, value if isinstance(value, tuple) else [value]):
+                if Path(path).exists() and out.samefile(path):
+                    context.fail(f"--out would overwrite the input {path}; give another name")
+
+
+def _check_picture(_context: click.Context, _option: Any, path: Path | None) -> Path | None:
+    if path:
+        from gnnteam.plots import PICTURE_SUFFIXES
+
+        if path.suffix.lower() not in PICTURE_SUFFIXES:
+            raise ConfigError(f"{path}: a picture's name must end in {', '.join(PICTURE_SUFFIXES)}")
+    return path
+
+
 plot = click.option(
-    "--plot", type=OUTPUT_FILE, help="Draw the result in a .png, .svg or .pdf file."
+    "--plot",
+    type=OUTPUT_FILE,
+    callback=_check_picture,
+    help="Draw the result in a .png, .svg or .pdf file.",
 )
+
+
+def solver(choices: str) -> Any:
+    return click.option("--solver", default="auto", metavar="NAME", help=f"auto, {choices}.")
+
+
+def listed(*names: str, metavar: str, help_text: str) -> Any:
+    """An option that may be repeated, or hold several items separated by ``;``."""
+
+    def items(_context: click.Context, _option: Any, texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(split_items(";".join(texts)))
+
+    return click.option(*names, multiple=True, metavar=metavar, callback=items, help=help_text)
+
+
+def named(*names: str, metavar: str, help_text: str, parse: Callable[[str], Any] = float) -> Any:
+    """Likewise for items such as ``name=2``, which reach the command as a dict."""
+
+    def values(_context: click.Context, _option: Any, texts: Iterable[str]) -> dict[str, Any]:
+        found = {}
+        for item in split_items(";".join(texts)):
+            try:
+                name, value = item.rsplit("=", 1)
+                found[name.strip()] = parse(value)
+            except ValueError:
+                raise click.BadParameter(f"{item!r} is not like {metavar}") from None
+        return found
+
+    return click.option(*names, multiple=True, metavar=metavar, callback=values, help=help_text)
+
+
+def settings(kind: type[AnySettings], **given: Any) -> AnySettings:
+    """Typed settings from the options of the same names. A mistake is blamed on its flag."""
+    from pydantic import ValidationError
+
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    name, *keys = problem["loc"] or [""]
+    cause = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        known = kind.model_fields[str(name)].default.model_dump()
+        cause = f"must be one of {', '.join(known)}{did_you_mean(str(keys[0]), known)}"
+    flag = typed_flags(click.get_current_context()).get(str(name), name)
+    where = " ".join(map(str, [flag, *keys[:1]]))
+    raise ConfigError(f"{where}: {cause}" if name else cause)
 
 
 def split_items(text: str | None) -> list[str]:

@@ -2,9 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+BAR_WIDTH = 40
 
 
 def print_json(content: Any) -> None:
@@ -24,6 +30,31 @@ def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
         columns.append([align(cell, width) for cell in cells])
     for line in zip(*columns, strict=True):
         click.echo("  ".join(line).rstrip())
+
+
+def print_bars(heading: str, unit: str, counts: Mapping[Any, int]) -> None:
+    """A bar chart in text, after an empty line."""
+    click.echo()
+    scale = BAR_WIDTH / max(counts.values())
+    print_rows(
+        [
+            {heading: label, unit: count, "": "#" * round(scale * count)}
+            for label, count in counts.items()
+        ]
+    )
+
+
+def show_table(table: "pa.Table", out: Path | None, as_json: bool) -> None:
+    """Print a table or, given ``out``, write it there and say only that."""
+    from gnnteam.data.tables import write_table
+
+    if out is None:
+        (print_json if as_json else print_rows)(table.to_pylist())
+        return
+    write_table(table, out)
+    click.echo(f"Wrote {len(table):,} rows to {out}", err=True)
+    if as_json:
+        print_json({"out": str(out), "rows": len(table)})
 
 
 def _cell(value: Any) -> str:

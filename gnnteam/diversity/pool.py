@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array
 
 from gnnteam.data.incidence import incidence
+from gnnteam.data.teams import commonest_spellings
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import DataError
 
@@ -46,8 +48,7 @@ class Pool:
             )
         ids = sorted(traits)
         pairs = [(row, trait) for row, id_ in enumerate(ids) for trait in traits[id_]]
-        spellings = {FoldedVocabulary.key(trait): trait for _, trait in reversed(pairs)}
-        vocabulary = FoldedVocabulary(tuple(spellings[key] for key in sorted(spellings)))
+        vocabulary = commonest_spellings(pa.array([trait for _, trait in pairs], pa.string()))
         rows = np.array([row for row, _ in pairs], int)
         columns = vocabulary.find(trait for _, trait in pairs)
         return cls(

@@ -1,6 +1,5 @@
 """How many members each role may have."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -11,15 +10,9 @@ from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.diversity.pool import Pool
 from gnnteam.errors import ConfigError, InfeasibleError, did_you_mean
 
+_MOST_MEMBERS = 10**9  # Keeps sums of quotas within 64 bits.
+
 Quota = int | tuple[int, int | None]
-
-
-def parse_quota(text: str) -> Quota:
-    """``2`` is exactly two, ``1-3`` a range, and ``2+`` at least two."""
-    match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9})|(\+))?", text.replace(" ", ""))
-    if match is None:
-        raise ConfigError(f"cannot read the quota {text!r}; write 2, 1-3 or 2+")
-    return int(match[1]), None if match[3] else int(match[2] or match[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +40,7 @@ class Quotas:
             if number not in role:
                 hint = did_you_mean(name, sorted(set(roles)))
                 raise ConfigError(f"no item has the role {name!r}{hint}")
-            bounds.append((least, size if most is None else most))
+            bounds.append((min(least, _MOST_MEMBERS), size if most is None else min(most, size)))
         return cls(size, list(quotas), role, *np.array([*bounds, (0, size)]).T)
 
     def check(self, pinned: Sequence[int]) -> None:

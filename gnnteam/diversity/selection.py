@@ -31,7 +31,7 @@ class DiverseTeam:
     Attributes:
         items: their indexes in the pool, in the order of their ids.
         cost: what was minimised; the Jaccard index itself if relevance plays no part.
-        method: ``exhaustive``, whose team is optimal, or ``iterated``.
+        solver: ``exhaustive``, whose team is optimal, or ``iterated``.
     """
 
     pool: Pool
@@ -39,7 +39,7 @@ class DiverseTeam:
     pinned: list[int]
     jaccard: float
     cost: float
-    method: str
+    solver: str
 
     @property
     def members(self) -> list[str]:
@@ -67,8 +67,8 @@ class DiverseTeam:
             "members": self.members,
             "jaccard": self.jaccard,
             "cost": self.cost,
-            "method": self.method,
-            "optimal": self.method == "exhaustive",
+            "solver": self.solver,
+            "optimal": self.solver == "exhaustive",
             "traits": self.traits,
             "items": self.rows(),
         }
@@ -81,9 +81,9 @@ def diverse_team(
     index: Literal["pairwise", "overall"] = "pairwise",
     weights: Mapping[str, float] | None = None,
     quotas: Mapping[str, Quota] | None = None,
-    pin: Sequence[str] = (),
+    include: Sequence[str] = (),
     relevance_weight: float | None = None,
-    method: Literal["auto", "exhaustive", "iterated"] = "auto",
+    solver: Literal["auto", "exhaustive", "iterated"] = "auto",
     starts: int = 20,
     swaps: bool = True,
 ) -> DiverseTeam:
@@ -93,13 +93,13 @@ def diverse_team(
         index: the mean over pairs of members, or the traits common to all over the traits of any.
         weights: of traits; the others weigh 1.
         quotas: for a role, its exact number of members, or the least and the most.
-        pin: ids of items that must be in the team.
+        include: ids of items to pin in the team.
         relevance_weight: from 0, diversity alone, to 1, relevance alone. By default 0.5 if the
             pool has relevance.
-        method: ``auto`` is exhaustive where that is quick.
+        solver: ``auto`` is exhaustive where that is quick.
         starts, swaps: how many teams ``iterated`` grows, and whether it then swaps members.
     """
-    pinned = sorted(set(_find(pool.items, pin, "item")))
+    pinned = sorted(set(_find(pool.items, include, "item")))
     _check_request(pool, size, pinned, index, starts)
     limits = Quotas.of(pool, size, quotas or {})
     limits.check(pinned)
@@ -111,11 +111,11 @@ def diverse_team(
     )
     if bare := np.count_nonzero(np.diff(pool.traits.indptr) == 0):
         logger.warning("%d of %d items have no trait; they count as identical", bare, len(pool))
-    if _is_exhaustive(method, len(pool), math.comb(len(pool) - len(pinned), size - len(pinned))):
-        method, team = "exhaustive", exhaustive(objective, limits, pinned)
+    if _is_exhaustive(solver, len(pool), math.comb(len(pool) - len(pinned), size - len(pinned))):
+        solver, team = "exhaustive", exhaustive(objective, limits, pinned)
     else:
-        method, team = "iterated", iterated(objective, limits, pinned, starts, swaps)
-    return DiverseTeam(pool, team.members, pinned, team.jaccard, team.cost, method)
+        solver, team = "iterated", iterated(objective, limits, pinned, starts, swaps)
+    return DiverseTeam(pool, team.members, pinned, team.jaccard, team.cost, solver)
 
 
 def _check_request(pool: Pool, size: int, pinned: list[int], index: str, starts: int) -> None:
@@ -131,15 +131,15 @@ def _check_request(pool: Pool, size: int, pinned: list[int], index: str, starts:
         raise ConfigError(f"{starts} starts; give at least 1")
 
 
-def _is_exhaustive(method: str, items: int, teams: int) -> bool:
-    if method not in ("auto", "exhaustive", "iterated"):
-        raise ConfigError(f"no method {method!r}; choose auto, exhaustive or iterated")
-    if method != "exhaustive":
-        return method == "auto" and items <= MAX_EXHAUSTIVE_ITEMS and teams <= AUTO_EXHAUSTIVE_TEAMS
+def _is_exhaustive(solver: str, items: int, teams: int) -> bool:
+    if solver not in ("auto", "exhaustive", "iterated"):
+        raise ConfigError(f"no solver {solver!r}; choose auto, exhaustive or iterated")
+    if solver != "exhaustive":
+        return solver == "auto" and items <= MAX_EXHAUSTIVE_ITEMS and teams <= AUTO_EXHAUSTIVE_TEAMS
     if items > MAX_EXHAUSTIVE_ITEMS or teams > MAX_EXHAUSTIVE_TEAMS:
         raise ConfigError(
             f"exhaustive search would try {teams:.2g} teams of {items:,} items, and its limits are "
-            f"{MAX_EXHAUSTIVE_TEAMS:,} and {MAX_EXHAUSTIVE_ITEMS:,}; use --method iterated"
+            f"{MAX_EXHAUSTIVE_TEAMS:,} and {MAX_EXHAUSTIVE_ITEMS:,}; use --solver iterated"
         )
     return True
 

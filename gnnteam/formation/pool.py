@@ -1,31 +1,27 @@
 """The people from whom teams are composed."""
 
 import math
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import cached_property
 from typing import Self
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from gnnteam.data.geography import LARGEST_OFFSET, utc_offset
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import DataError, did_you_mean
 from gnnteam.formation.algorithms.network import Network
 
 LARGEST_NUMBER = 1e100
+AMOUNT = 0, LARGEST_NUMBER
 RANGES = {
-    "price": (0, LARGEST_NUMBER),
-    "level": (0, LARGEST_NUMBER),
-    "load": (0, LARGEST_NUMBER),
-    "capacity": (0, LARGEST_NUMBER),
+    **dict.fromkeys(("price", "level", "load", "capacity"), AMOUNT),
     "lat": (-90, 90),
     "lon": (-180, 360),
-    "timezone": (-24, 24),
+    "timezone": (-LARGEST_OFFSET, LARGEST_OFFSET),
 }
 ALIASES = {
     "price": ("cost", "rate"),
@@ -123,7 +119,9 @@ class Pool:
 
 
 def parse_numbers(column: pa.ChunkedArray, attribute: str) -> np.ndarray:
-    return np.array([_number(cell, attribute) for cell in column.to_pylist()])
+    texts = list(map(_text, column.to_pylist()))
+    numbers = {text: _number(text, attribute) for text in set(texts)}
+    return np.array([numbers[text] for text in texts])
 
 
 def expected(attribute: str) -> str:
@@ -139,24 +137,9 @@ def _text(cell: object) -> str:
     return "" if cell is None else str(cell).strip()
 
 
-def _number(cell: object, attribute: str) -> float:
+def _number(text: str, attribute: str) -> float:
     """NaN for an empty cell, and infinity, which no range admits, for an unreadable one."""
-    text = _text(cell)
     try:
-        return (_utc_offset if attribute == "timezone" else float)(text) if text else math.nan
-    except (ValueError, KeyError, OSError):
+        return (utc_offset if attribute == "timezone" else float)(text) if text else math.nan
+    except (ValueError, DataError):
         return math.inf
-
-
-def _utc_offset(zone: str) -> float:
-    """Hours from UTC for ``-5``, ``UTC+05:30`` or ``Asia/Tokyo``, in standard time."""
-    offset = zone.upper().removeprefix("UTC").removeprefix("GMT").replace(" ", "") or "0"
-    offset = offset.replace("\N{MINUS SIGN}", "-").replace(",", ".")
-    offset = re.sub(r"^([+-]\d\d)(\d\d)$", r"\1:\2", offset)
-    if offset[0].isalpha():
-        moment = datetime.now(ZoneInfo(zone))
-        now, summer = moment.utcoffset(), moment.dst()
-        assert now is not None
-        return (now - summer if summer else now).total_seconds() / 3600
-    hours, _, minutes = offset.partition(":")
-    return float(hours) + math.copysign(float(minutes or 0) / 60, float(hours))

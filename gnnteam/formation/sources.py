@@ -1,7 +1,6 @@
 """A pool from plain tables or from past teams."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +11,11 @@ from scipy.sparse import csr_array, diags_array, triu
 
 from gnnteam.data.incidence import column_counts, from_lists
 from gnnteam.data.tables import Column, Table, read_table
-from gnnteam.data.teams import Teams
-from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
+from gnnteam.data.teams import Teams, commonest_spellings
+from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import ConfigError, DataError, did_you_mean
 from gnnteam.formation.algorithms.network import Network
-from gnnteam.formation.pool import ALIASES, LARGEST_NUMBER, RANGES, Pool, expected, parse_numbers
+from gnnteam.formation.pool import ALIASES, AMOUNT, RANGES, Pool, expected, parse_numbers
 
 logger = logging.getLogger(__name__)
 
@@ -24,27 +23,27 @@ HALF_LIFE = 5.0
 MOST_PAIRS = 200_000_000
 
 ATTRIBUTE_COLUMNS = (
-    Column("price", "number", required=False, aliases=ALIASES["price"]),
-    Column("level", "number", required=False),
-    Column("load", "number", required=False),
-    Column("capacity", "integer", required=False),
+    Column("price", "number", required=False, aliases=ALIASES["price"], within=AMOUNT),
+    Column("level", "number", required=False, within=AMOUNT),
+    Column("load", "number", required=False, within=AMOUNT),
+    Column("capacity", "integer", required=False, within=AMOUNT),
     Column("location", required=False, aliases=ALIASES["location"]),
-    Column("lat", "number", required=False, aliases=ALIASES["lat"]),
-    Column("lon", "number", required=False, aliases=ALIASES["lon"]),
+    Column("lat", "number", required=False, aliases=ALIASES["lat"], within=RANGES["lat"]),
+    Column("lon", "number", required=False, aliases=ALIASES["lon"], within=RANGES["lon"]),
     Column("timezone", required=False),
     Column("available", "boolean", required=False),
 )
 TIE_COLUMNS = (
     Column("source", aliases=("from",)),
     Column("target", aliases=("to",)),
-    Column("cost", "number", aliases=("distance",)),
-    Column("strength", "number", required=False),
+    Column("cost", "number", aliases=("distance",), within=AMOUNT),
+    Column("strength", "number", required=False, within=AMOUNT),
     Column("year", "year", required=False),
 )
 SKILL_COLUMNS = (
     Column("expert", aliases=("id",)),
     Column("skill"),
-    Column("level", "number", required=False, aliases=("share",)),
+    Column("level", "number", required=False, aliases=("share",), within=AMOUNT),
 )
 
 
@@ -62,7 +61,7 @@ def read_pool(
     """
     # In order of id, so that equal teams are ranked by id and not by row.
     rows = _read_experts(experts, list_separator, skills).sort_by("id")
-    vocabulary = skill_vocabulary(pc.list_flatten(rows["skills"]))
+    vocabulary = commonest_spellings(pc.list_flatten(rows["skills"]))
     levels = csr_array(from_lists(rows["skills"], vocabulary).T, dtype=float)
     if "level" in rows.column_names:
         levels.data = rows["level"].fill_null(0).to_numpy()[levels.indices]
@@ -105,7 +104,7 @@ def pool_from_teams(
     cost = 1 - shared / (counts[source] + counts[target] - shared)
     recent_work = None
     if not np.isnan(teams.years).all() and len(source):
-        worth = _recency(teams.years, half_life) * succeeded(teams)
+        worth = _recency(teams.years, half_life) * (teams.outcomes >= 0)
         recent_work = csr_array(teams.members.T @ diags_array(worth) @ teams.members)[
             source, target
         ]
@@ -118,8 +117,6 @@ def with_ties(pool: Pool, path: str | Path, half_life: float = HALF_LIFE) -> Poo
     """Replace the network by that of a table with ``source``, ``target`` and ``cost``."""
     experts = pool.experts
     table = read_table(path, TIE_COLUMNS, allow_empty=True)
-    require_range(table, "cost")
-    require_range(table, "strength")
     cost = table["cost"].to_numpy()
     strength = recent_work = None
     if "strength" in table:
@@ -145,7 +142,7 @@ def with_attributes(pool: Pool, path: str | Path, list_separator: str | None = N
         pool = _with_newcomers(pool, strangers)
     rows = pc.index_in(pa.array(pool.experts.ids, pa.string()), table["id"].combine_chunks())
     added = table.take(rows).drop_columns("id")
-    skills = pool.skills.grown(skill_vocabulary(pc.list_flatten(added["skills"])))
+    skills = pool.skills.grown(commonest_spellings(pc.list_flatten(added["skills"])))
     known, listed = pool.levels.tocoo(), from_lists(added["skills"], skills).T.tocoo()
     pairs = np.append(known.row, listed.row), np.append(known.col, listed.col)
     levels = _highest_levels(
@@ -164,8 +161,7 @@ def with_attributes(pool: Pool, path: str | Path, list_separator: str | None = N
 def with_skill_table(pool: Pool, path: str | Path) -> Pool:
     """Replace all skills by those of a table with ``expert``, ``skill`` and perhaps ``level``."""
     table = read_table(path, SKILL_COLUMNS)
-    require_range(table, "level", *RANGES["level"])
-    skills = skill_vocabulary(table["skill"])
+    skills = commonest_spellings(table["skill"])
     pairs = skills.find(table["skill"].to_pylist()), _ids(table, "expert", pool.experts)
     level = table["level"].fill_null(0).to_numpy() if "level" in table else np.ones(len(table))
     levels = _highest_levels(*pairs, level, shape=(len(skills), len(pool)))
@@ -179,29 +175,6 @@ def with_recency_cost(pool: Pool) -> Pool:
     return replace(pool, network=pool.network.with_cost(pool.network.recency_cost))
 
 
-def succeeded(teams: Teams) -> np.ndarray:
-    """Marks the teams that are not known to have failed."""
-    if "success" not in teams.columns.column_names:
-        return np.ones(len(teams), bool)
-    return teams.columns["success"].cast(pa.float64()).fill_null(1).to_numpy() > 0
-
-
-def skill_vocabulary(skills: pa.Array | pa.ChunkedArray) -> FoldedVocabulary:
-    """Each skill under the first of its spellings."""
-    spellings: Sequence[str] = pc.unique(skills).to_pylist()
-    first = {FoldedVocabulary.key(skill): skill.strip() for skill in reversed(spellings)}
-    return FoldedVocabulary(tuple(first[key] for key in sorted(first)))
-
-
-def require_range(table: Table, name: str, low: float = 0, high: float = LARGEST_NUMBER) -> None:
-    """Refuse the first row in which a numeric column, if present, is out of range."""
-    if name in table:
-        values = table[name].cast(pa.float64(), safe=False).to_numpy()
-        for index in np.flatnonzero((values < low) | (values > high))[:1].tolist():
-            remedy = f"give a number from {low:g} to {high:g}"
-            table.fail(index, f"the {name} is {values[index]:g}; {remedy}")
-
-
 def _read_experts(path: str | Path, list_separator: str | None, needs_skills: bool) -> pa.Table:
     columns = (
         Column("id", unique=True, aliases=("expert", "name")),
@@ -209,13 +182,10 @@ def _read_experts(path: str | Path, list_separator: str | None, needs_skills: bo
         *ATTRIBUTE_COLUMNS,
     )
     table = read_table(path, columns, list_separator=list_separator, keep_other=True)
-    for name, (low, high) in RANGES.items():
-        if name != "timezone":
-            require_range(table, name, low, high)
-        elif name in table:
-            hours = parse_numbers(table[name], name)
-            for index in np.flatnonzero((hours < low) | (hours > high))[:1].tolist():
-                table.fail(index, f"the {name} is {table[name][index].as_py()!r}; {expected(name)}")
+    if "timezone" in table:
+        zones = table["timezone"]
+        for index in np.flatnonzero(np.isinf(parse_numbers(zones, "timezone")))[:1].tolist():
+            table.fail(index, f"the timezone is {zones[index].as_py()!r}; {expected('timezone')}")
     names = table.arrow.column_names
     shown = "name" if "name" in names else next((n for n in names if n.lower() == "name"), None)
     rows = table.arrow.rename_columns(["name" if name == shown else name for name in names])

@@ -36,7 +36,7 @@ class Agenda:
         self.offers = self._offers(wanted, first_day, config.last_day or date.max)
         last_days = {each: day for day, offer in self.offers.items() for each in offer}
         for pin in pinned:
-            if pin not in last_days and (pin.id in config.pin or pin.title in config.pin):
+            if pin not in last_days and (pin.id in config.include or pin.title in config.include):
                 raise InfeasibleError(
                     f"the pinned {pin.id!r} does not fit the days and hours to be planned; "
                     "remove the pin or widen them"
@@ -132,7 +132,7 @@ def _pinned_and_wanted(
 ) -> tuple[list[Activity], list[Activity]]:
     """The pins, and all that is neither excluded nor a repeat of a pin."""
     excluded = {activity for name in config.exclude for activity in programme.named(name)}
-    named = [programme.one(name) for name in config.pin]
+    named = [programme.one(name) for name in config.include]
     if both := next((pin for pin in named if pin in excluded), None):
         raise ConfigError(f"{both.id!r} is both pinned and excluded; choose one")
     allowed = [activity for activity in programme.activities if activity not in excluded]

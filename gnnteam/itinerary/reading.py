@@ -16,7 +16,7 @@ from gnnteam.itinerary.times import DateOrder, TimeReader, parse_clock, parse_du
 logger = logging.getLogger(__name__)
 
 CALENDAR_SUFFIXES = (".ics", ".ical")
-LARGEST_SCORE = 1e15
+SCORE_RANGE = -1e15, 1e15
 COLUMNS = (
     Column("id", required=False, unique=True, aliases=("activity_id",)),
     Column("title", required=False, aliases=("name", "activity", "event", "session", "subject")),
@@ -31,8 +31,8 @@ COLUMNS = (
     Column("other_categories", "list", required=False, aliases=("tags",)),
     Column("description", required=False, aliases=("abstract",)),
     Column("repeat_group", required=False),
-    Column("score", "number", required=False, aliases=("rating",)),
-    Column("popularity", "number", required=False),
+    Column("score", "number", required=False, aliases=("rating",), within=SCORE_RANGE),
+    Column("popularity", "number", required=False, within=SCORE_RANGE),
     Column("pinned", "boolean", required=False),
 )
 
@@ -80,9 +80,6 @@ def _read_rows(path: Path, times: TimeReader, list_separator: str | None) -> lis
         id_ = row.get("id") or (title if titles[title] == 1 else numbered)
         if id_ in activities:
             table.fail(index, f"{id_!r} already names another activity; give this one an id")
-        for name in "score", "popularity":
-            if abs(row.get(name) or 0) > LARGEST_SCORE:
-                table.fail(index, f"the {name} is beyond ±{LARGEST_SCORE:g}; pin it instead")
         try:
             opens, closes, duration = _window(row, times)
         except DataError as error:

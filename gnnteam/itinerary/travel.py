@@ -14,7 +14,12 @@ MAX_PLACES = 3000
 COLUMNS = (
     Column("from", aliases=("source", "origin")),
     Column("to", aliases=("target", "destination")),
-    Column("minutes", "number", aliases=("time", "duration", "travel_time")),
+    Column(
+        "minutes",
+        "number",
+        aliases=("time", "duration", "travel_time"),
+        within=(0, MAX_TRAVEL_MINUTES),
+    ),
 )
 
 
@@ -87,8 +92,6 @@ def read_travel(path: str | Path) -> Travel:
     seen: dict[tuple[str, str], float] = {}
     for index, row in enumerate(table.arrow.to_pylist()):
         start, end, time = row["from"], row["to"], row["minutes"]
-        if not 0 <= time <= MAX_TRAVEL_MINUTES:
-            table.fail(index, f"{time:g} minutes of travel; give from 0 to {MAX_TRAVEL_MINUTES:,}")
         if seen.setdefault((place_key(start), place_key(end)), time) != time:
             table.fail(index, f"a second, different time from {start!r} to {end!r}; delete one")
         minutes[start, end] = time

@@ -3,16 +3,16 @@
 from gnnteam.reviewers.affinity import ExpertModel
 from gnnteam.reviewers.assign import assign_reviewers
 from gnnteam.reviewers.conference import Conference
+from gnnteam.reviewers.config import AssignmentConfig, Weights
 from gnnteam.reviewers.export import write_assignment
 from gnnteam.reviewers.reading import read_conference
 from gnnteam.reviewers.result import Assignment
-from gnnteam.reviewers.settings import Settings, Weights
 
 __all__ = [
     "Assignment",
+    "AssignmentConfig",
     "Conference",
     "ExpertModel",
-    "Settings",
     "Weights",
     "assign_reviewers",
     "read_conference",

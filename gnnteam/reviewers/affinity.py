@@ -11,9 +11,9 @@ from gnnteam.data import text
 from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import ConfigError, DataError
 from gnnteam.reviewers.conference import Conference, Roster
+from gnnteam.reviewers.config import AssignmentConfig
 from gnnteam.reviewers.limits import listing
 from gnnteam.reviewers.pairs import PairMatrix
-from gnnteam.reviewers.settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -30,19 +30,17 @@ class ExpertModel:
 
 
 def affinity(
-    conference: Conference, settings: Settings, model: ExpertModel | None = None
+    conference: Conference, config: AssignmentConfig, model: ExpertModel | None = None
 ) -> PairMatrix | None:
     """The blend of the chosen sources; by default, of those that were given."""
-    text_source = "embedding" if settings.text_model else "tfidf"
+    text_source = "embedding" if config.text_model else "tfidf"
     given = {
         "scores": conference.scores,
-        text_source: settings.text_model or conference.profiles,
+        text_source: config.text_model or conference.profiles,
         "run": model,
     }
-    weights = settings.blend or {name: 1.0 for name, source in given.items() if source}
-    sources = {
-        name: _source(name, conference, settings, model) for name in weights if weights[name]
-    }
+    weights = config.blend or {name: 1.0 for name, source in given.items() if source}
+    sources = {name: _source(name, conference, config, model) for name in weights if weights[name]}
     return blend(sources, weights) if sources else None
 
 
@@ -91,7 +89,7 @@ def profile_affinity(
 
 
 def _source(
-    name: str, conference: Conference, settings: Settings, model: ExpertModel | None
+    name: str, conference: Conference, config: AssignmentConfig, model: ExpertModel | None
 ) -> PairMatrix:
     if name == "scores" and conference.scores:
         return conference.scores
@@ -99,8 +97,8 @@ def _source(
         return _model_affinity(conference, model)
     if name == "tfidf":
         return _text_affinity(conference, text.tfidf)
-    if name == "embedding" and (text_model := settings.text_model):
-        return _text_affinity(conference, lambda t: text.embed(t, text_model, settings.cache))
+    if name == "embedding" and (text_model := config.text_model):
+        return _text_affinity(conference, lambda t: text.embed(t, text_model, config.cache))
     option = "text-model" if name == "embedding" else name
     raise ConfigError(f"the blend names {name!r}, which needs --{option}")
 

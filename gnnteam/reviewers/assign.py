@@ -9,6 +9,7 @@ from gnnteam.errors import ConfigError, did_you_mean
 from gnnteam.reviewers.affinity import ExpertModel
 from gnnteam.reviewers.check import violations
 from gnnteam.reviewers.conference import Conference
+from gnnteam.reviewers.config import AssignmentConfig
 from gnnteam.reviewers.evidence import gather_evidence
 from gnnteam.reviewers.flow.lifting import lift_worst_paper
 from gnnteam.reviewers.flow.rebalancing import rebalance
@@ -16,38 +17,37 @@ from gnnteam.reviewers.flow.solver import solve
 from gnnteam.reviewers.learning.weights import learn_weights
 from gnnteam.reviewers.limits import Limits, listing
 from gnnteam.reviewers.result import Assignment
-from gnnteam.reviewers.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 
 def assign_reviewers(
-    conference: Conference, settings: Settings | None = None, model: ExpertModel | None = None
+    conference: Conference, config: AssignmentConfig | None = None, model: ExpertModel | None = None
 ) -> Assignment:
     """The assignment of greatest total score that meets every limit.
 
     Raises:
         InfeasibleError: naming the papers or reviewers whose limits cannot be met.
     """
-    settings = settings or Settings()
-    if settings.lift_worst and conference.previous is not None:
+    config = config or AssignmentConfig()
+    if config.lift_worst and conference.previous is not None:
         raise ConfigError(
             "--lift-worst would move the pairs that --previous keeps; use --pinned to keep them"
         )
-    limits = limits_of(conference, settings)
-    evidence = gather_evidence(conference, settings, model)
-    weights, learning = learn_weights(conference, evidence, limits, settings.weights)
+    limits = limits_of(conference, config)
+    evidence = gather_evidence(conference, config, model)
+    weights, learning = learn_weights(conference, evidence, limits, config.weights)
     scores = evidence.scores(weights)
 
     if conference.previous is None:
-        solution = solve(scores, limits, settings.load_penalty)
+        solution = solve(scores, limits, config.load_penalty)
     else:
         solution = rebalance(
-            scores, limits, conference.previous, settings.change_penalty, settings.load_penalty
+            scores, limits, conference.previous, config.change_penalty, config.load_penalty
         )
     pairs = solution.pairs
-    if settings.lift_worst:
-        pairs = lift_worst_paper(scores, limits, pairs, settings.load_penalty)
+    if config.lift_worst:
+        pairs = lift_worst_paper(scores, limits, pairs, config.load_penalty)
     broken = violations(limits.named(pairs), limits)
     assert not broken, broken
 
@@ -63,26 +63,26 @@ def assign_reviewers(
     return Assignment(conference, limits, evidence, weights, learning, pairs, values)
 
 
-def limits_of(conference: Conference, settings: Settings) -> Limits:
+def limits_of(conference: Conference, config: AssignmentConfig) -> Limits:
     papers, reviewers = conference.papers, conference.reviewers
     active = np.ones(len(reviewers), bool)
-    for name in settings.withdrawn:
+    for name in config.exclude:
         if (index := reviewers.vocabulary.find([name])[0]) < 0:
             hint = did_you_mean(name, reviewers.vocabulary.ids)
-            raise ConfigError(f"there is no reviewer {name!r} to withdraw{hint}")
+            raise ConfigError(f"there is no reviewer {name!r} to exclude{hint}")
         active[index] = False
 
-    demand = papers.counts("reviews", settings.per_paper)
-    if settings.max_load is None:
+    demand = papers.counts("reviews", config.per_paper)
+    if config.max_load is None:
         roomy = math.ceil(demand.sum() / max(active.sum(), 1)) + 1
-        least = reviewers.counts("min_load", settings.min_load)
+        least = reviewers.counts("min_load", config.min_load)
         max_load = reviewers.counts("max_load", np.maximum(roomy, least))
         if (reviewers.counts("max_load", -1) < 0).any():
             logger.info("No --max-load: using %d, one more than an even share", roomy)
     else:
-        max_load = reviewers.counts("max_load", settings.max_load)
+        max_load = reviewers.counts("max_load", config.max_load)
     # A reviewer's own low maximum overrides the common minimum.
-    min_load = reviewers.counts("min_load", np.minimum(settings.min_load, max_load))
+    min_load = reviewers.counts("min_load", np.minimum(config.min_load, max_load))
     return Limits(
         papers.vocabulary,
         reviewers.vocabulary,
@@ -91,5 +91,5 @@ def limits_of(conference: Conference, settings: Settings) -> Limits:
         max_load * active,
         conference.conflicts,
         conference.pinned[active[conference.pinned % len(reviewers)]],
-        settings.allow_partial,
+        config.allow_partial,
     )

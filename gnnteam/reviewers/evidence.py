@@ -4,15 +4,15 @@ A score is the cost of leaving a pair out less the cost of assigning it, up to a
 assignment of greatest score is the one of least cost.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from gnnteam.errors import ConfigError
 from gnnteam.reviewers.affinity import ExpertModel, affinity
 from gnnteam.reviewers.conference import Conference, shared_items
+from gnnteam.reviewers.config import AssignmentConfig, Weights
 from gnnteam.reviewers.pairs import PairMatrix, PairValues
-from gnnteam.reviewers.settings import Settings, Weights
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,19 @@ class Evidence:
     def scores(self, weights: Weights) -> PairMatrix:
         if self.plain and self.affinity:
             return self.affinity
-        amounts = asdict(weights)
-        terms = [(amounts[name], feature) for name, feature in self.features.items()]
+        terms = [(getattr(weights, name), feature) for name, feature in self.features.items()]
         return PairMatrix.weighted_sum(terms)
 
 
 def gather_evidence(
-    conference: Conference, settings: Settings, model: ExpertModel | None = None
+    conference: Conference, config: AssignmentConfig, model: ExpertModel | None = None
 ) -> Evidence:
     features = {}
-    if affinities := affinity(conference, settings, model):
+    if affinities := affinity(conference, config, model):
         # On a scale such as 0 to 100, the exponential would make all good pairs look alike.
         scale = max(1, *map(abs, affinities.finite_range()))
         features["affinity"] = affinities.map(lambda block: _saturate(block / np.float64(scale)))
-    if topics := _topic_match(conference, settings.graded_topics):
+    if topics := _topic_match(conference, config.graded_topics):
         features["topics"] = topics
     if citations := conference.citations:
         saturated = PairValues(citations.pairs, _saturate(citations.values))

@@ -1,6 +1,6 @@
 """An assignment and the measures of its quality."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from gnnteam.files import write_json
 from gnnteam.reviewers.conference import Conference
+from gnnteam.reviewers.config import Weights
 from gnnteam.reviewers.evidence import Evidence
 from gnnteam.reviewers.limits import Limits
-from gnnteam.reviewers.settings import Weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +55,7 @@ class Assignment:
         return [*self.limits.named(dropped), *self.conference.departed]
 
     def save_weights(self, path: Path) -> None:
-        write_json(path, asdict(self.weights))
+        write_json(path, self.weights.model_dump())
 
     def report(self) -> dict[str, Any]:
         """Measures of quality, as plain values. Those without the evidence for them are absent."""

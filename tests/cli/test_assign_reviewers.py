@@ -77,14 +77,14 @@ def test_a_trained_run_sends_papers_to_those_who_worked_on_their_skills():
 
 def test_a_withdrawal_moves_only_that_reviewers_papers():
     _, before = result_of(f"{TABLES} --max-load 5 --out old.csv")
-    report, after = result_of(f"{TABLES} --max-load 5 --previous old.csv --withdraw 104")
+    report, after = result_of(f"{TABLES} --max-load 5 --previous old.csv --exclude 104")
     assert before - after == {pair for pair in before if pair[1] == "104"}
     assert report["pairs_added"] == report["pairs_removed"] == len(before - after) > 0
 
 
 def test_hotcrp_file_clears_the_removed_reviews_and_names_reviewers_by_email():
     Path("old.csv").write_text("paper,reviewer\n7,106\n1,102\n")
-    run(f"{TABLES} --previous old.csv --withdraw 106 --format hotcrp --out hotcrp.csv")
+    run(f"{TABLES} --previous old.csv --exclude 106 --format hotcrp --out hotcrp.csv")
     header, cleared, *assigned = rows_of("hotcrp.csv")
     assert header == ["paper", "action", "email"]
     assert cleared == ["7", "clearreview", "femi@example.org"]
@@ -121,9 +121,14 @@ def test_lifting_trades_total_score_for_the_worst_paper():
     ("arguments", "exit_code", "message"),
     [
         ("", 1, "give --papers, --scores or --bids"),
-        ("--scores scores.csv --weights topics", 2, "name=number"),
+        ("--scores scores.csv --weights topics", 2, "is not like 'topics=1"),
         ("--scores scores.csv --weights topic=1", 1, "did you mean 'topics'"),
-        ("--scores scores.csv --load-weights scores.csv", 1, "expected weights such as"),
+        ("--scores scores.csv --load-weights scores.csv", 1, "expected weights from 0 up"),
+        ("--scores scores.csv --blend tfid=1", 1, "--blend tfid: must be one of"),
+        ("--scores scores.csv --load-penalty nan", 1, "--load-penalty: Input should be a finite"),
+        ("--scores scores.csv --min-load 3 --max-load 2", 1, "Error: the least load, 3, is above"),
+        ("--scores scores.csv --out scores.csv", 2, "would overwrite the input scores.csv"),
+        ("--plot loads.doc", 1, "a picture's name must end in"),
         ("--scores scores.csv --format hotcrp", 2, "needs --out"),
         ("--scores scores.csv --format hotcrp --out h.csv", 1, "finds reviewers by email"),
         ("--scores scores.csv --out out.doc", 1, "must end in"),

@@ -20,7 +20,7 @@ def test_the_likeliest_holders_are_listed():
 
 
 def test_form_takes_the_result_as_its_skill_table(tmp_path):
-    run("attribute-skills", "--method", "minimum", "--out", tmp_path / "skills.csv")
+    run("attribute-skills", "--solver", "minimum", "--out", tmp_path / "skills.csv")
     outcome = run("form", "--skill-table", tmp_path / "skills.csv", "--skills", "python", "--json")
     assert [team["members"] for team in json.loads(outcome.stdout)["teams"]] == [["ana"], ["gus"]]
 

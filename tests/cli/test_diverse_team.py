@@ -16,8 +16,8 @@ def run_diverse_team(*arguments):
 
 def test_the_example_with_every_constraint(tmp_path):
     result = run_diverse_team(
-        *("-k5", "--tags=tags", "--high=points; assists", "--high=rebounds", "--pin=Ivo"),
-        *("--role=position", "--quotas=guard=2; forward=1-2; centre=1+", "--relevance=rating"),
+        *("-k5", "--tags=tags", "--high=points; assists", "--high=rebounds", "--include=Ivo"),
+        *("--role=position", "--quota=guard=2; forward=1..2; centre=1..", "--relevance=rating"),
         *("--weights=shooter=2", f"--out={tmp_path}/t.parquet", f"--plot={tmp_path}/t.svg"),
         "--json",
     )
@@ -40,9 +40,9 @@ def test_text_output():
     ("arguments", "message"),
     [
         (["-k13"], "cannot be made from 12 items"),
-        (["-k3", "--weights=fast"], "is not NAME=NUMBER"),
-        (["-k3", "--quotas=guard=many"], "write 2, 1-3 or 2+"),
-        (["-k3", "--quotas=guard=1"], "--role"),
+        (["-k3", "--weights=fast"], "is not like 'TRAIT=2"),
+        (["-k3", "--quota=guard=many"], "B=1..3"),
+        (["-k3", "--quota=guard=1"], "--role"),
     ],
 )
 def test_mistakes_get_a_message(arguments, message):

@@ -24,7 +24,7 @@ def test_the_plan_is_printed_and_written(tmp_path):
     assert "launch" in (tmp_path / "hires.csv").read_text()
 
 
-def test_the_plot_has_a_curve_for_each_method(tmp_path):
+def test_the_plot_has_a_curve_for_each_solver(tmp_path):
     outcome = run("--budget", 300, "--plot", tmp_path / "profit.svg", "--json")
     curves = json.loads(outcome.stdout)["curves"]
     assert curves["auto"] == sorted(curves["auto"])
@@ -42,5 +42,5 @@ def test_a_misspelt_skill_is_pointed_out(tmp_path):
     assert "nobody holds 'pyton' (did you mean 'python'" in outcome.stderr
 
 
-def test_a_greedy_method_takes_no_time_limit():
-    assert "--seconds needs" in run("--budget", 1, "--method", "random", "--seconds", 1).stderr
+def test_a_greedy_solver_takes_no_time_limit():
+    assert "--seconds needs" in run("--budget", 1, "--solver", "random", "--seconds", 1).stderr

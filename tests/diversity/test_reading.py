@@ -25,7 +25,7 @@ def traits(pool):
 
 def test_tags_are_the_default_and_ignore_case(items):
     pool = read_pool(items, where=["year=2019", "points>=20"])
-    assert traits(pool) == {"007": ["Fast", "tall"], "b": ["Fast"]}
+    assert traits(pool) == {"007": ["fast", "tall"], "b": ["fast"]}
 
 
 def test_quantiles_are_taken_among_the_kept_rows(items):

@@ -1,4 +1,4 @@
-"""Both methods against a definition of the objective in sets and exact fractions."""
+"""Both solvers against a definition of the objective in sets and exact fractions."""
 
 from fractions import Fraction
 from itertools import combinations
@@ -24,7 +24,7 @@ class Case:
             "index": ("pairwise", "pairwise", "overall")[seed % 3],
             "weights": self.weights,
             "relevance_weight": float(rng.choice([0, 0, 0.25])),
-            "pin": ids[: rng.integers(0, min(self.size, 2) + 1)],
+            "include": ids[: rng.integers(0, min(self.size, 2) + 1)],
             "quotas": {"x": (int(rng.integers(0, 3)), 2), "y": (0, int(rng.integers(0, 3)))},
         }
 
@@ -48,7 +48,7 @@ class Case:
         return [
             team
             for team in combinations(sorted(self.traits), self.size)
-            if set(self.request["pin"]) <= set(team)
+            if set(self.request["include"]) <= set(team)
             and all(
                 least <= sum(self.roles[member] == role for member in team) <= most
                 for role, (least, most) in self.request["quotas"].items()
@@ -66,10 +66,10 @@ def test_against_brute_force(seed, monkeypatch):
             diverse_team(case.pool, case.size, **case.request)
         return
     cost, _, members = min(map(case.key, teams))
-    best = diverse_team(case.pool, case.size, method="exhaustive", **case.request)
+    best = diverse_team(case.pool, case.size, solver="exhaustive", **case.request)
     assert (best.members, best.cost) == (members, pytest.approx(float(cost)))
 
-    found = diverse_team(case.pool, case.size, method="iterated", starts=1, **case.request)
+    found = diverse_team(case.pool, case.size, solver="iterated", starts=1, **case.request)
     assert tuple(found.members) in teams
     assert found.cost == pytest.approx(float(case.key(found.members)[0]))
     one_swap_away = [team for team in teams if len(set(team) - set(found.members)) <= 1]
@@ -79,11 +79,11 @@ def test_against_brute_force(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(12))
 def test_without_swaps_it_is_the_plain_iterated_recommendation(seed):
     case = Case(seed)
-    case.request |= {"pin": [], "quotas": {}}
+    case.request |= {"include": [], "quotas": {}}
     team = min(map(case.key, combinations(case.traits, 2)))[2]
     while len(team) < 5:
         team = min(case.key([*team, item]) for item in case.traits if item not in team)[2]
-    found = diverse_team(case.pool, 5, method="iterated", starts=1, swaps=False, **case.request)
+    found = diverse_team(case.pool, 5, solver="iterated", starts=1, swaps=False, **case.request)
     assert found.members == team
 
 
@@ -100,9 +100,9 @@ def test_a_planted_team_is_found_in_a_pool_too_large_to_enumerate():
     planted = {f"p{n:02}": [str(n), f"rare{n}"] for n in range(12)}
     pool = Pool.of(crowd | planted)
     team = diverse_team(pool, 12)
-    assert (team.members, team.jaccard, team.method) == (list(planted), 0, "iterated")
-    with pytest.raises(ConfigError, match="use --method iterated"):
-        diverse_team(pool, 12, method="exhaustive")
+    assert (team.members, team.jaccard, team.solver) == (list(planted), 0, "iterated")
+    with pytest.raises(ConfigError, match="use --solver iterated"):
+        diverse_team(pool, 12, solver="exhaustive")
 
 
 @pytest.mark.parametrize(
@@ -110,8 +110,8 @@ def test_a_planted_team_is_found_in_a_pool_too_large_to_enumerate():
     [
         (4, {}, ConfigError, "cannot be made from 3"),
         (0, {}, ConfigError, "from 1 to"),
-        (1, {"pin": ["ann", "bob"]}, ConfigError, "2 items are pinned"),
-        (2, {"pin": ["anne"]}, ConfigError, "did you mean 'ann'"),
+        (1, {"include": ["ann", "bob"]}, ConfigError, "2 items are pinned"),
+        (2, {"include": ["anne"]}, ConfigError, "did you mean 'ann'"),
         (2, {"weights": {"z": 1}}, ConfigError, "no trait 'z'"),
         (2, {"weights": {"a": -1}}, ConfigError, "weight of 'a'"),
         (2, {"relevance_weight": 0.5}, ConfigError, "--relevance"),
@@ -119,7 +119,7 @@ def test_a_planted_team_is_found_in_a_pool_too_large_to_enumerate():
         (2, {"quotas": {"centre": 2}}, InfeasibleError, "only 1 items"),
         (2, {"quotas": {"guard": 2, "centre": 1}}, InfeasibleError, "at least 3"),
         (3, {"quotas": {"guard": 1}}, InfeasibleError, "at most 2"),
-        (2, {"quotas": {"guard": 1}, "pin": ["ann", "bob"]}, InfeasibleError, "remove a pin"),
+        (2, {"quotas": {"guard": 1}, "include": ["ann", "bob"]}, InfeasibleError, "remove a pin"),
     ],
 )
 def test_bad_requests(size, request_, error, message):

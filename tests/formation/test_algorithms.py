@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from itertools import combinations
 
 import networkx as nx
@@ -130,3 +132,19 @@ def test_a_time_limit_cuts_the_usual_steps_short_and_a_share_extends_them(monkey
     assert len(list(Effort().steps(500, share=1))) == 500
     assert len(list(Effort(100).steps(500))) == pytest.approx(100, abs=3)
     assert len(list(Effort(100).steps(5, share=0.5))) == pytest.approx(50, abs=3)
+
+
+CTRL_C_AFTER_A_PROGRAM = """
+import signal
+from gnnteam.formation.algorithms.programs import Program
+signal.signal(signal.SIGINT, lambda *_: print("handled"))
+program = Program()
+choices = program.choices(2)
+program.minimise(choices, choices - 0.5)
+signal.raise_signal(signal.SIGINT)
+"""
+
+
+def test_an_integer_program_leaves_ctrl_c_to_the_process():
+    ended = subprocess.run([sys.executable, "-c", CTRL_C_AFTER_A_PROGRAM], capture_output=True)
+    assert ended.stdout.strip() == b"handled"

@@ -48,24 +48,24 @@ def test_the_chain_has_thirteen_consistent_sets():
         ("D", 1),
         ("C", 1),
     ]
-    assert shares(attribute(CHAIN, method="minimum")) == {"A": 0, "B": 1, "C": 0, "D": 1, "E": 0}
+    assert shares(attribute(CHAIN, solver="minimum")) == {"A": 0, "B": 1, "C": 0, "D": 1, "E": 0}
 
 
 @pytest.mark.parametrize("speed_ups", [True, False])
-@pytest.mark.parametrize("method", ["auto", "naive", "importance", "gibbs"])
-def test_estimates_agree_with_enumeration(method, speed_ups):
-    samples, error = {"auto": (1, 1e-9), "gibbs": (1500, 0.03)}.get(method, (20_000, 0.03))
+@pytest.mark.parametrize("solver", ["auto", "naive", "importance", "gibbs"])
+def test_estimates_agree_with_enumeration(solver, speed_ups):
+    samples, error = {"auto": (1, 1e-9), "gibbs": (1500, 0.03)}.get(solver, (20_000, 0.03))
     for teams, consistent in random_cases(5):
-        result = attribute(teams, method=method, samples=samples, split=speed_ups, merge=speed_ups)
+        result = attribute(teams, solver=solver, samples=samples, split=speed_ups, merge=speed_ups)
         expected = {p: np.mean([p in people for people in consistent]) for p in shares(result)}
         assert shares(result) == pytest.approx(expected, abs=error)
-        if method != "gibbs":
+        if solver != "gibbs":
             assert result.log2_consistent_sets == pytest.approx(math.log2(len(consistent)), abs=0.1)
 
 
 def test_the_minimum_and_the_minimal_sets_are_those_of_enumeration():
     for teams, consistent in random_cases(12):
-        result = attribute(teams, method="minimum")
+        result = attribute(teams, solver="minimum")
         assert {p for p, share in shares(result).items() if share} in consistent
         assert sum(shares(result).values()) == min(map(len, consistent))
         data = teams_of(teams)
@@ -79,15 +79,15 @@ def test_the_minimum_and_the_minimal_sets_are_those_of_enumeration():
 def test_importance_sampling_works_where_consistent_sets_are_rare():
     soloists = [[f"p{number}"] for number in range(1200)] + [["p0", "guest"]]
     with pytest.raises(NotFoundError, match="none of 200 random sets"):
-        attribute(soloists, method="naive", split=False, samples=200)
-    result = attribute(soloists, method="importance", split=False, samples=200)
+        attribute(soloists, solver="naive", split=False, samples=200)
+    result = attribute(soloists, solver="importance", split=False, samples=200)
     assert (result.holders[0].share, result.holders[-1].expert) == (pytest.approx(1), "guest")
     assert result.log2_consistent_sets == pytest.approx(1)
 
 
 def test_a_capped_list_is_called_biased():
-    assert attribute(CHAIN, method="importance").quality == "estimated"
-    assert attribute(CHAIN, method="importance", most_sets=2, split=False).quality == "biased"
+    assert attribute(CHAIN, solver="importance").quality == "estimated"
+    assert attribute(CHAIN, solver="importance", most_sets=2, split=False).quality == "biased"
 
 
 def test_counts_across_bridges_are_those_of_enumeration():
@@ -98,11 +98,11 @@ def test_counts_across_bridges_are_those_of_enumeration():
             assert found.log_fraction == pytest.approx(truth.log_fraction)
 
 
-@pytest.mark.parametrize("method", ["auto", "importance"])
-def test_groups_that_one_person_links_are_counted_exactly(method):
+@pytest.mark.parametrize("solver", ["auto", "importance"])
+def test_groups_that_one_person_links_are_counted_exactly(solver):
     """A triangle has 4 consistent sets, 3 of them with the corner that works with the hub."""
     triangles = [[f"{a}{n}", f"{b}{n}"] for n in range(20) for a, b in ("ab", "bc", "ca")]
-    result = attribute(triangles + [["hub", f"a{n}"] for n in range(20)], method=method)
+    result = attribute(triangles + [["hub", f"a{n}"] for n in range(20)], solver=solver)
     total = 4**20 + 3**20
     assert (result.quality, 2**result.log2_consistent_sets) == ("exact", pytest.approx(total))
     assert shares(result)["hub"] == pytest.approx(4**20 / total)

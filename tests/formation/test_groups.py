@@ -7,7 +7,7 @@ import pytest
 from gnnteam.errors import ConfigError
 from gnnteam.formation import best_study_group, study_groups
 from gnnteam.formation.checker import check_groups
-from gnnteam.formation.groups.grouping import METHODS, OBJECTIVES
+from gnnteam.formation.groups.grouping import OBJECTIVES, SOLVERS
 
 
 def class_of(abilities):
@@ -34,8 +34,8 @@ def best_partition(abilities, size, objective):
 
 def test_the_lecture_example():
     abilities = class_of([1, 2, 3, 4, 20, 30])
-    assert study_groups(abilities, 3, method="iterative").followers == 4
-    assert study_groups(abilities, 3, method="ability").followers == 2
+    assert study_groups(abilities, 3, solver="iterative").followers == 4
+    assert study_groups(abilities, 3, solver="ability").followers == 2
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
@@ -54,7 +54,7 @@ def test_small_classes_reach_the_optimum(objective):
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_sizes_are_even_and_the_default_beats_every_baseline(objective):
     abilities = class_of(np.random.default_rng(0).normal(size=33).tolist())
-    results = {method: study_groups(abilities, 5, objective, method) for method in METHODS}
+    results = {solver: study_groups(abilities, 5, objective, solver) for solver in SOLVERS}
     for result in results.values():
         groups = [group.leaders + group.followers for group in result.groups]
         assert sorted(map(len, groups)) == [4, 4, 5, 5, 5, 5, 5]

@@ -9,14 +9,14 @@ from gnnteam.errors import DataError
 from gnnteam.formation import Hirer, Market, Project
 from gnnteam.formation.checker import check_hiring
 from gnnteam.formation.hiring.greedy import maximal_cliques
-from gnnteam.formation.hiring.hire import METHODS
+from gnnteam.formation.hiring.hire import SOLVERS
 from tests.formation.oracle import subsets
 from tests.formation.pools import make_pool, random_pool
 
 
-def hire(skills, prices, projects, budget, method, capacity=None):
+def hire(skills, prices, projects, budget, solver, capacity=None):
     offers = [Project(str(n), tuple(s.split()), profit) for n, (s, profit) in enumerate(projects)]
-    return Hirer(Market(make_pool(skills, price=prices), offers, capacity)).hire(budget, method)
+    return Hirer(Market(make_pool(skills, price=prices), offers, capacity)).hire(budget, solver)
 
 
 def best_profit(pool, projects, budget, capacity):
@@ -40,7 +40,7 @@ def test_exact_equals_brute_force_and_no_heuristic_exceeds_it(capacity):
         projects = [Project(f"j{n}", tuple(s), rng.integers(40) / 4) for n, s in enumerate(needs)]
         hirer = Hirer(Market(pool, projects, capacity))
         optimum = best_profit(pool, projects, budget, capacity)
-        plans = {method: hirer.hire(budget, method) for method in METHODS}
+        plans = {solver: hirer.hire(budget, solver) for solver in SOLVERS}
         assert (plans["exact"].profit, plans["exact"].status) == (optimum, "optimal")
         assert all(
             plan.profit <= optimum and plan.spent <= budget + 1e-9 for plan in plans.values()
@@ -59,9 +59,9 @@ def test_clique_greedy_sees_projects_that_share_their_hires():
     assert hire(*case, "clique-greedy").hired == ["b"]
 
 
-@pytest.mark.parametrize("method", ["auto", "expert-greedy", "project-greedy", "clique-greedy"])
-def test_capacity_keeps_the_most_profitable_projects(method):
-    plan = hire({"a": "x", "b": "x"}, [0, 1e18], [("x", 1), ("x", 3), ("x", 2)], 5, method, 2)
+@pytest.mark.parametrize("solver", ["auto", "expert-greedy", "project-greedy", "clique-greedy"])
+def test_capacity_keeps_the_most_profitable_projects(solver):
+    plan = hire({"a": "x", "b": "x"}, [0, 1e18], [("x", 1), ("x", 3), ("x", 2)], 5, solver, 2)
     assert (plan.hired, list(plan.projects)) == (["a"], ["1", "2"])
 
 

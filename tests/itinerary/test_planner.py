@@ -3,6 +3,7 @@ from datetime import date, datetime, timedelta
 
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 from gnnteam.errors import ConfigError, DataError, InfeasibleError
 from gnnteam.itinerary import History, PlanConfig, Travel, plan
@@ -51,23 +52,26 @@ def test_the_small_hours_belong_to_the_evening_before(rated):
 def test_a_night_that_runs_into_the_next_day(rated):
     read = rated("party,1 23:00,06:00,,A,5", "swim,2 06:10,07:00,,B,1", "run,2 07:00,08:00,,B,1")
     assert planned(read, travel_minutes=20) == [["party"], ["run"]]
-    assert planned(read, travel_minutes=20, pin=["swim"]) == [[], ["swim", "run"]]
+    assert planned(read, travel_minutes=20, include=["swim"]) == [[], ["swim", "run"]]
     with pytest.raises(InfeasibleError, match=r"2027-06-02: .* pinned 'swim'"):
-        planned(read, travel_minutes=20, pin=["swim", "party"])
+        planned(read, travel_minutes=20, include=["swim", "party"])
 
 
 def test_repeats_and_long_windows_are_visited_once(rated):
     shows = [f"show{day}{hour},{day} {hour}:00,,60,,2,show" for day in (1, 2) for hour in (10, 14)]
     read = rated(*shows, "gallery,1 16:00,2 18:00,30,,1")
     assert planned(read, exclude=["show110"]) == [["show114", "gallery"], []]
-    assert planned(read, pin=["show214"]) == [["gallery"], ["show214"]]
+    assert planned(read, include=["show214"]) == [["gallery"], ["show214"]]
     with pytest.raises(ConfigError, match="repeats the pinned"):
-        planned(read, pin=["show214", "show110"])
+        planned(read, include=["show214", "show110"])
 
 
 def test_a_pin_open_for_days_waits_for_a_day_with_room(rated):
     read = rated("course,1 09:00,17:00,,,0", "gallery,1 09:00,2 17:00,60,,0")
-    assert planned(read, hours="9:00-17:00", pin=["course", "gallery"]) == [["course"], ["gallery"]]
+    assert planned(read, hours="9:00-17:00", include=["course", "gallery"]) == [
+        ["course"],
+        ["gallery"],
+    ]
 
 
 def test_min_score_leaves_time_free(rated):
@@ -78,13 +82,17 @@ def test_min_score_leaves_time_free(rated):
 @pytest.mark.parametrize(
     ("settings", "error", "message"),
     [
-        ({"pin": ["tlak"]}, DataError, "did you mean 'talk'"),
-        ({"pin": ["talk"], "exclude": ["talk"]}, ConfigError, "both pinned and excluded"),
-        ({"pin": ["talk"], "hours": "12:00-18:00"}, InfeasibleError, "pinned 'talk' does not fit"),
+        ({"include": ["tlak"]}, DataError, "did you mean 'talk'"),
+        ({"include": ["talk"], "exclude": ["talk"]}, ConfigError, "both pinned and excluded"),
+        (
+            {"include": ["talk"], "hours": "12:00-18:00"},
+            InfeasibleError,
+            "pinned 'talk' does not fit",
+        ),
         ({"first_day": date(2027, 7, 1)}, InfeasibleError, "no activity from 2027-07-01"),
         ({"hours": "all day"}, DataError, "cannot read the hours"),
-        ({"score": "hybird"}, ConfigError, "did you mean 'hybrid'"),
-        ({"seconds": float("nan")}, ConfigError, "seconds is nan"),
+        ({"score": "hybird"}, ValidationError, "did you mean 'hybrid'"),
+        ({"seconds": float("nan")}, ValidationError, "finite number"),
     ],
 )
 def test_bad_requests(rated, settings, error, message):
@@ -133,7 +141,7 @@ def test_random_events_obey_every_rule(programme, solver, seed):
         place, score, group = rng.choice(list("ABC")), rng.random(), rules[str(number)][3]
         rows.append(f"{number},{opens},{closes},{minutes},{place},{score},{group}")
     legs = {leg: int(rng.integers(5, 60)) for leg in itertools.permutations("ABC", 2)}
-    config = PlanConfig(solver=solver, iterations=500, pin=["7"])
+    config = PlanConfig(solver=solver, iterations=500, include=["7"])
     read = programme(RATED, *rows, timezone="Europe/Paris")
     visits = plan(read, config, travel=Travel(legs)).table().to_pylist()
 

@@ -83,7 +83,7 @@ def test_a_start_that_reads_two_ways_is_refused(programme):
 
 
 def test_a_score_that_would_overflow_is_refused(programme):
-    with pytest.raises(DataError, match="row 2: the score is beyond"):
+    with pytest.raises(DataError, match="row 2: '1e308' in column 'score' is out"):
         programme("id,start,duration,score", "a,2027-06-14 10:00,5,1e308")
 
 
@@ -165,7 +165,7 @@ def test_travel_is_mirrored_and_completed_but_never_overridden(write):
         travel.among(places, None)
 
 
-@pytest.mark.parametrize(("row", "message"), [("A,C,-1", "-1 minutes"), ("a,b,6", "a second")])
+@pytest.mark.parametrize(("row", "message"), [("A,C,-1", "'-1' in col"), ("a,b,6", "a second")])
 def test_bad_travel_rows(write, row, message):
     with pytest.raises(DataError, match=f"row 3: {message}"):
         read_travel(write("t.csv", "from,to,minutes", "A,B,5", row))

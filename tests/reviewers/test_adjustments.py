@@ -54,7 +54,7 @@ def test_a_higher_change_penalty_never_changes_more():
     old, new = map(PairMatrix.of, np.random.default_rng(0).random((2, 30, 20)))
     limits = make_limits(old.shape, 3, 0, 6)
     previous = solve(old, limits).pairs
-    results = [rebalance(new, limits, previous, mu).pairs for mu in (0, 0.1, 0.3, 0.6, np.inf)]
+    results = [rebalance(new, limits, previous, mu).pairs for mu in (0, 0.1, 0.3, 0.6, None)]
     changes = [len(np.setdiff1d(pairs, previous)) for pairs in results]
     assert changes == sorted(changes, reverse=True)
     assert changes[0] > changes[2] > changes[-1] == 0

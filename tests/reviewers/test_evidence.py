@@ -2,11 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pydantic import ValidationError
 from scipy.sparse import csr_array
 
 from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import ConfigError, DataError
-from gnnteam.reviewers import Conference, ExpertModel, Settings, Weights, assign_reviewers, pairs
+from gnnteam.reviewers import (
+    AssignmentConfig,
+    Conference,
+    ExpertModel,
+    Weights,
+    assign_reviewers,
+    pairs,
+)
 from gnnteam.reviewers.affinity import affinity, blend, profile_affinity
 from gnnteam.reviewers.pairs import PairMatrix
 
@@ -31,7 +39,7 @@ def test_text_finds_the_expert_and_warns_of_a_missing_profile(conference_from, c
         reviewers="id,profile\na,I study sorting\nb,\nc,\n",
         profiles="reviewer,title\nb,Folding a protein\n",
     )
-    table = assign_reviewers(conference, Settings(per_paper=1)).to_table()
+    table = assign_reviewers(conference, AssignmentConfig(per_paper=1)).to_table()
     assert table["reviewer"].to_pylist() == ["b", "a"]
     assert "no profile for reviewer 'c'" in caplog.text
 
@@ -53,9 +61,9 @@ def test_a_model_scores_reviewers_through_their_expert_ids(conference_from):
         lambda skills: known[skills[0]], Vocabulary(("x", "y")), Vocabulary(("e1", "e2", "e3"))
     )
     expected = [[1, 0.25, 0], [0.5, 1, 0], [0, 0, 0]]
-    assert dense(affinity(conference, Settings(), model)).tolist() == expected
+    assert dense(affinity(conference, AssignmentConfig(), model)).tolist() == expected
     with pytest.raises(DataError, match="no reviewer is among the run's"):
-        affinity(conference, Settings(), replace(model, experts=Vocabulary(("q",))))
+        affinity(conference, AssignmentConfig(), replace(model, experts=Vocabulary(("q",))))
 
 
 @pytest.mark.parametrize(("graded", "topic_cost"), [(False, 0), (True, 0.5)])
@@ -69,7 +77,9 @@ def test_the_reported_cost_is_the_formulas(conference_from, graded, topic_cost):
         pinned="paper,reviewer\n1,a\n1,b\n",
     )
     weights = Weights(affinity=2, topics=3, citations=5, disappointment=7, irritation=11)
-    report = assign_reviewers(conference, Settings(weights=weights, graded_topics=graded)).report()
+    report = assign_reviewers(
+        conference, AssignmentConfig(weights=weights, graded_topics=graded)
+    ).report()
     of_a = 2 * np.exp(-0.8) + 3 * topic_cost + 5 * np.exp(-2)
     of_b = 2 * np.exp(-0.3) + 3 + 5 + 11
     assert report["cost"] == pytest.approx(of_a + of_b + 7 / 2 + 7)
@@ -82,13 +92,13 @@ def test_the_reported_cost_is_the_formulas(conference_from, graded, topic_cost):
 def test_ready_scores_alone_are_summed_as_they_are():
     # After exp(-affinity), the even pairing would win.
     conference = Conference.from_scores(np.array([[1, 0.45], [0.45, 0]]))
-    report = assign_reviewers(conference, Settings(per_paper=1, max_load=1)).report()
+    report = assign_reviewers(conference, AssignmentConfig(per_paper=1, max_load=1)).report()
     assert report["total_score"] == 1
 
 
 def test_a_conflict_is_not_assigned_whatever_its_score():
     conference = Conference.from_scores(np.array([[1e9, -5.0]]), np.array([[True, False]]))
-    assert assign_reviewers(conference, Settings(per_paper=1)).pairs.tolist() == [1]
+    assert assign_reviewers(conference, AssignmentConfig(per_paper=1)).pairs.tolist() == [1]
 
 
 def test_a_reviewers_own_limits_override_the_common_ones(conference_from):
@@ -96,23 +106,23 @@ def test_a_reviewers_own_limits_override_the_common_ones(conference_from):
         scores="".join(f"{paper},a,3\n{paper},b,2\n" for paper in range(8)),
         reviewers="id,min_load,max_load\na,,1\nb,,\nc,3,\nd,,\n",
     )
-    result = assign_reviewers(conference, Settings(per_paper=1, min_load=2, max_load=9))
+    result = assign_reviewers(conference, AssignmentConfig(per_paper=1, min_load=2, max_load=9))
     assert result.limits.loads(result.pairs).tolist() == [1, 2, 3, 2]
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"load_penalty": float("nan")}, "load_penalty is nan"),
-        ({"per_paper": 2.5}, "whole number"),
-        ({"min_load": 3, "max_load": 2}, "min_load 3 is above max_load 2"),
+        ({"load_penalty": float("nan")}, "finite number"),
+        ({"per_paper": 2.5}, "valid integer"),
+        ({"min_load": 3, "max_load": 2}, "3, is above the most, 2"),
         ({"blend": {"tfid": 1}}, "did you mean 'tfidf'"),
         ({"blend": {"scores": 0}}, "above 0"),
         ({"blend": {"embedding": 1}}, "needs --text-model"),
         ({"blend": {"tfidf": 1}}, "needs a title or abstract"),
-        ({"withdrawn": ("9",)}, "no reviewer '9' to withdraw"),
+        ({"exclude": ("9",)}, "no reviewer '9' to exclude"),
     ],
 )
 def test_bad_settings_are_explained(given, message):
-    with pytest.raises(ConfigError, match=message):
-        assign_reviewers(Conference.from_scores(np.eye(4)), Settings(**given))
+    with pytest.raises((ValidationError, ConfigError), match=message):
+        assign_reviewers(Conference.from_scores(np.eye(4)), AssignmentConfig(**given))

@@ -1,16 +1,17 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 from gnnteam.errors import ConfigError, DataError
-from gnnteam.reviewers import Conference, Settings, Weights, assign_reviewers
+from gnnteam.reviewers import AssignmentConfig, Conference, Weights, assign_reviewers
 from gnnteam.reviewers.learning.ordinal import fit_confidences, ordered_logit
 from gnnteam.reviewers.pairs import PairValues
 
 PLANTED = Weights(affinity=4, citations=1.5, disappointment=0.3, irritation=0.6)
-SETTINGS = Settings(per_paper=3, max_load=5)
+LOADS = {"per_paper": 3, "max_load": 5}
+SETTINGS = AssignmentConfig(**LOADS)
 
 
 def conference(seed: int) -> Conference:
@@ -25,7 +26,7 @@ def conference(seed: int) -> Conference:
 
 
 def assigned(seed: int, weights: Weights) -> np.ndarray:
-    return assign_reviewers(conference(seed), replace(SETTINGS, weights=weights)).pairs
+    return assign_reviewers(conference(seed), AssignmentConfig(**LOADS, weights=weights)).pairs
 
 
 def test_weights_learned_from_one_assignment_recover_another():
@@ -37,8 +38,8 @@ def test_weights_learned_from_one_assignment_recover_another():
 
 
 def test_a_bid_that_was_never_overruled_keeps_its_weight():
-    past = assigned(0, replace(PLANTED, irritation=50))
-    settings = replace(SETTINGS, weights=Weights(irritation=20))
+    past = assigned(0, PLANTED.model_copy(update={"irritation": 50}))
+    settings = AssignmentConfig(**LOADS, weights=Weights(irritation=20))
     assert assign_reviewers(replace(conference(0), past=past), settings).weights.irritation >= 20
 
 
@@ -48,7 +49,7 @@ def test_confidences_recover_planted_weights_and_leave_unobserved_ones_alone():
     rated = np.setdiff1d(np.arange(0, 1200, 2), base.bids.pairs[base.bids.values < 0])
     stated = np.digitize(4 * scores.at(rated) + random.logistic(size=len(rated)), [4, 6, 8, 10])
     result = assign_reviewers(replace(base, confidences=PairValues(rated, stated)), SETTINGS)
-    weights = asdict(result.weights)
+    weights = dict(result.weights)
     for name in "citations", "disappointment":
         planted = getattr(PLANTED, name) / PLANTED.affinity
         assert weights[name] / weights["affinity"] == pytest.approx(planted, abs=0.05)

@@ -7,7 +7,7 @@ import pytest
 
 from gnnteam.data.tables import pieces
 from gnnteam.errors import ConfigError, DataError, InfeasibleError
-from gnnteam.reviewers import Settings, assign_reviewers
+from gnnteam.reviewers import AssignmentConfig, assign_reviewers
 
 SCORES = "paper,reviewer,score\n10,b,0.5\n2,a,-1\n2,007,2\n"
 PREFLIB = "# NUMBER ALTERNATIVES: 3\n# CATEGORY NAME 1: Yes\n# CATEGORY NAME 2: {}\n"
@@ -141,7 +141,9 @@ def test_the_order_of_the_rows_changes_nothing_even_among_ties(conference_from):
     random = np.random.default_rng(0)
     rows = [f"p{p},r{r},{random.integers(2)}\n" for p in range(12) for r in range(9)]
     first, second = (
-        assign_reviewers(conference_from(scores="".join(order)), Settings(max_load=5)).to_table()
+        assign_reviewers(
+            conference_from(scores="".join(order)), AssignmentConfig(max_load=5)
+        ).to_table()
         for order in (rows, random.permutation(rows))
     )
     assert first.equals(second)
@@ -152,12 +154,15 @@ def test_the_order_of_the_rows_changes_nothing_even_among_ties(conference_from):
     [
         ({"scores": SCORES + "2,a,1\n"}, "row 5: row 3 gives this pair another score"),
         ({"scores": SCORES + "3,a,nan\n"}, "row 5"),
-        ({"scores": SCORES + "3,a,1e300\n"}, "row 5: score is 1e"),
+        ({"scores": SCORES + "3,a,1e300\n"}, "row 5: '1e300' in"),
         ({"bids": "paper,reviewer,bid\n1,a,mabye\n"}, "row 2: unknown bid 'mabye' .did you mean"),
-        ({"scores": SCORES, "conflicts": "2,a,5\n"}, "row 1: constraint is 5"),
+        ({"scores": SCORES, "conflicts": "2,a,5\n"}, "row 1: '5' in column 'constraint'"),
         ({"scores": SCORES, "conflicts": "paper,reviewer\na,2\nb,10\n"}, "use the same ids"),
         ({"scores": SCORES, "pinned": "paper,reviewer\n2,z\n"}, "row 2: unknown reviewer 'z'"),
-        ({"scores": SCORES, "reviewers": "id,max_load\na,-1\n"}, "row 2: max_load is -1"),
+        (
+            {"scores": SCORES, "reviewers": "id,max_load\na,-1\n"},
+            "row 2: '-1' in column 'max_load'",
+        ),
         ({"scores": SCORES, "conflicts": "2,x,-1\n2,A,-1\n"}, "row 2: unknown reviewer 'A' .did"),
         ({"papers": "id\n1\n"}, "no file lists the reviewers"),
         ({"scores": SCORES, "institution_conflicts": True}, "needs an institutions column"),
@@ -194,7 +199,11 @@ def test_scores_read_in_pieces_are_those_of_the_whole_file(conference_from, tmp_
 @pytest.mark.usefixtures("short_pieces")
 def test_pieces_keep_the_files_row_numbers(conference_from, tmp_path):
     top = "paper,reviewer,score\n1,a,1\n2,a,2\n\n3,a,3\n4,a,4\n5,a,5\n"
-    for last, message in ("2,a,9", "row 3 gives"), ("6,a,x", "'x'"), ("6,a,1e99", "score is"):
+    for last, message in (
+        ("2,a,9", "row 3 gives"),
+        ("6,a,x", "'x'"),
+        ("6,a,1e99", "'1e99' in"),
+    ):
         with pytest.raises(DataError, match=f"row 8: {message}"):
             conference_from(scores=top + last)
     table = pa.table({"paper": [1, 2, 1], "reviewer": ["a", "b", "B"], "score": [1, 2, 3]})

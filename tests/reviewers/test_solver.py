@@ -7,8 +7,8 @@ import pytest
 from gnnteam.errors import InfeasibleError
 from gnnteam.reviewers import pairs as pairs_module
 from gnnteam.reviewers.check import violations
-from gnnteam.reviewers.flow import pricing
-from gnnteam.reviewers.flow.guess import THOROUGH, guess_potentials
+from gnnteam.reviewers.flow import pricing, solver
+from gnnteam.reviewers.flow.network import Network
 from gnnteam.reviewers.flow.solver import solve
 from gnnteam.reviewers.pairs import PairMatrix
 from tests.reviewers.oracles import (
@@ -98,14 +98,33 @@ def test_the_unit_of_the_scores_does_not_matter(scale, offset):
     assert np.array_equal(solve(PairMatrix.of(scores * scale + offset), limits).pairs, expected)
 
 
-def test_scores_of_rank_one_are_matched_in_order_and_the_thorough_guess_foresees_it():
-    ranks = np.arange(400)
-    scores = np.outer(ranks + 1.0, ranks + 1.0)
-    limits = make_limits(scores.shape, 1, 0, 1)
-    assert solve(PairMatrix.of(scores), limits).pairs.tolist() == (401 * ranks).tolist()
-    potentials = guess_potentials(PairMatrix.of(-scores), limits, THOROUGH)[400:]
-    favourites = (scores + potentials).argmax(axis=1)
-    assert np.abs(favourites - ranks).max() <= pricing.SPARE_ARCS_PER_PAPER
+def test_scores_of_rank_one_are_matched_in_order_on_few_arcs(monkeypatch):
+    sizes, solve_network = [], Network.solve
+
+    def counting(network):
+        flows, potentials = solve_network(network)
+        sizes.append(len(flows))
+        return flows, potentials
+
+    monkeypatch.setattr(Network, "solve", counting)
+    ranks = np.random.default_rng(0).permutation(1000)
+    scores = PairMatrix.of(np.outer(ranks + 1.0, ranks + 1.0))
+    pairs = solve(scores, make_limits(scores.shape, 1, 0, 1)).pairs
+    assert pairs.tolist() == list(range(0, 1000**2, 1001))
+    assert max(sizes) < 40 * 1000
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_miniature_keeps_the_optimum_under_any_limits(seed, monkeypatch):
+    monkeypatch.setattr(solver, "PRUNING_ROUNDS", 0)
+    random = np.random.default_rng(seed)
+    scores = np.outer(random.random(60), random.random(70))
+    closed = np.flatnonzero((random.random(scores.shape) < 0.1) | (np.arange(70) < seed % 3))
+    most = random.integers(0, 7, 70)
+    least = np.minimum(most, seed % 2) * (np.arange(70) >= 3)
+    limits = make_limits(scores.shape, 2, least, most, conflicts=closed)
+    total = scores.take(solve(PairMatrix.of(scores), limits).pairs).sum()
+    assert total == pytest.approx(linear_program(scores, limits))
 
 
 def test_the_whole_matrix_is_never_held():

@@ -1,6 +1,5 @@
 """``gnnteam assign-reviewers``."""
 
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,20 +7,14 @@ import click
 
 from gnnteam.cli import options
 from gnnteam.cli.options import FOLDER, INPUT_FILE, OUTPUT_FILE
-from gnnteam.cli.output import print_json, print_rows
+from gnnteam.cli.output import print_bars, print_json, print_rows
 
 if TYPE_CHECKING:
     from gnnteam.reviewers import Assignment, ExpertModel
 
 COUNT = click.IntRange(min=0)
-
-
-def _amounts(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, float]:
-    items = (item.partition("=") for item in options.split_items(text))
-    try:
-        return {name.strip(): float(amount) for name, _, amount in items}
-    except ValueError as error:
-        raise click.BadParameter(f'write "name=number; name=number", not {text!r}') from error
+# Unlike other inputs, it may also be --out.
+REPLACEABLE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command("assign-reviewers")
@@ -56,27 +49,27 @@ def _amounts(context: click.Context, option: click.Parameter, text: str | None) 
 @click.option("--lift-worst", is_flag=True, help="Trade total score for the worst-served paper's.")
 @click.option("--allow-partial", is_flag=True, help="Leave reviews open if they cannot be filled.")
 @click.option("--pinned", type=INPUT_FILE, help="paper, reviewer: pairs that must be assigned.")
-@click.option("--previous", type=INPUT_FILE, help="An assignment to change as little as possible.")
-@click.option("--withdraw", metavar='"ID; ID"', help="Reviewers who take nothing.")
+@click.option(
+    "--previous", type=REPLACEABLE_FILE, help="An assignment to change as little as possible."
+)
+@options.listed("--exclude", metavar="'ID; ID'", help_text="Reviewers who take nothing.")
 @click.option(
     "--change-penalty",
-    default=float("inf"),
+    type=float,
     help="Score given up per pair not in --previous.  [default: fewest changes]",
 )
 @click.option("--text-model", metavar="NAME", help="A sentence-transformers model, not TF-IDF.")
 @click.option("--cache", type=FOLDER, help="Keep that model's vectors in this folder.")
 @click.option("--run", type=FOLDER, help="A trained run that scores experts by papers' skills.")
-@click.option(
+@options.named(
     "--blend",
-    callback=_amounts,
-    metavar='"tfidf=1; ..."',
-    help="Weights of the affinities: scores, tfidf, embedding, run.",
+    metavar="'tfidf=1; ...'",
+    help_text="Weights of the affinities: scores, tfidf, embedding, run.",
 )
-@click.option(
+@options.named(
     "--weights",
-    callback=_amounts,
-    metavar='"topics=1; ..."',
-    help="Weights of affinity, topics, citations, disappointment, irritation.",
+    metavar="'topics=1; ...'",
+    help_text="Weights of affinity, topics, citations, disappointment, irritation.",
 )
 @click.option("--graded-topics", is_flag=True, help="Score the share of a paper's topics known.")
 @click.option("--confidences", type=INPUT_FILE, help="Learn weights: paper, reviewer, confidence.")
@@ -96,7 +89,6 @@ def _amounts(context: click.Context, option: click.Parameter, text: str | None) 
 @options.list_separator
 @options.as_json
 def command(
-    withdraw: str | None,
     run: Path | None,
     weights: dict[str, float],
     load_weights: Path | None,
@@ -115,23 +107,21 @@ def command(
       gnnteam assign-reviewers --scores scores.csv --per-paper 3 --max-load 4 --out assigned.csv
     """
     from gnnteam import reviewers
+    from gnnteam.reviewers import AssignmentConfig
     from gnnteam.reviewers.export import check_output
 
     if form != "table" and not out:
         raise click.UsageError(f"--format {form} needs --out")
-    if given["change_penalty"] != float("inf") and not given["previous"]:
+    if given["change_penalty"] is not None and not given["previous"]:
         raise click.UsageError("--change-penalty needs --previous")
-    loaded = asdict(reviewers.Weights.load(load_weights)) if load_weights else {}
-    settings = reviewers.Settings(
-        withdrawn=tuple(options.split_items(withdraw)),
-        weights=reviewers.Weights.of(loaded | weights),
-        **{f.name: given.pop(f.name) for f in fields(reviewers.Settings) if f.name in given},
-    )
+    loaded = reviewers.Weights.load(load_weights).model_dump() if load_weights else {}
+    chosen = {name: given.pop(name) for name in AssignmentConfig.model_fields if name in given}
+    config = options.settings(AssignmentConfig, weights=loaded | weights, **chosen)
     conference = reviewers.read_conference(**given)
     if out:
         check_output(conference, out, form)
 
-    assignment = reviewers.assign_reviewers(conference, settings, _open_model(run) if run else None)
+    assignment = reviewers.assign_reviewers(conference, config, _open_model(run) if run else None)
     if out:
         reviewers.write_assignment(assignment, out, form)
     if plot:
@@ -170,12 +160,4 @@ def _print_summary(assignment: "Assignment", with_pairs: bool) -> None:
             if value is not None
         ]
     )
-    click.echo()
-    tallest = max(loads.values())
-    print_rows(
-        [
-            {"load": int(load), "reviewers": count, "": "#" * -(-40 * count // tallest)}
-            for load, count in loads.items()
-            if count
-        ]
-    )
+    print_bars("load", "reviewers", {int(load): count for load, count in loads.items() if count})

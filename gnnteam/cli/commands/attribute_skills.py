@@ -13,7 +13,7 @@ from gnnteam.cli.output import print_json, print_rows
 @click.command("attribute-skills", context_settings={"show_default": True})
 @click.argument("data")
 @click.option("--skills", metavar="'A; B'", help="The skills to attribute. By default, all.")
-@click.option("--method", default="auto", metavar="NAME", help="minimum, naive, importance, gibbs.")
+@options.solver("minimum, naive, importance or gibbs")
 @click.option("--samples", type=click.IntRange(1, 10**7), default=2000, help="For each part.")
 @click.option(
     "--most-sets",
@@ -46,11 +46,9 @@ def command(
 ) -> None:
     """Work out who holds which skill from past teams alone."""
     from gnnteam.data.loading import load
-    from gnnteam.data.tables import check_table_path, write_table
+    from gnnteam.data.tables import write_table
     from gnnteam.formation import AttributionSettings, attribute_skills, skill_table
 
-    if out:
-        check_table_path(out)
     teams = load(data, list_separator=list_separator)
     chosen = options.split_items(skills) or None
     results = attribute_skills(teams, chosen, AttributionSettings(**settings))
@@ -58,7 +56,7 @@ def command(
         write_table(skill_table(results, min_share), out)
     shown = (replace(result, holders=result.holders[:top]) for result in results)
     if as_json:
-        print_json({"method": settings["method"], "skills": list(map(asdict, shown))})
+        print_json({"solver": settings["solver"], "skills": list(map(asdict, shown))})
     elif out and not chosen:
         click.echo(f"attributed {sum(bool(r.holders) for r in results):,} skills in {out}")
     else:

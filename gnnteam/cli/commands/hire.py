@@ -28,12 +28,7 @@ PLOTTED_BUDGETS = 8
     type=click.IntRange(1, 10**9),
     help="The projects in which somebody may use each skill, unless the table says.",
 )
-@click.option(
-    "--method",
-    default="auto",
-    metavar="NAME",
-    help="exact, expert-greedy, project-greedy, clique-greedy or random.",
-)
+@options.solver("exact, expert-greedy, project-greedy, clique-greedy or random")
 @click.option("--margin", default=0.3, help="What two projects must gain to be compatible.")
 @click.option("--seconds", type=float, help="Time for the integer program.")
 @options.list_separator
@@ -41,28 +36,26 @@ PLOTTED_BUDGETS = 8
 @options.out_table
 @options.plot
 @options.as_json
-def command(budget: float, method: str, out: Path | None, plot: Path | None, **given: Any) -> None:
+def command(budget: float, solver: str, out: Path | None, plot: Path | None, **given: Any) -> None:
     """Hire the experts who make the most profitable projects possible."""
     import pyarrow as pa
 
-    from gnnteam.data.tables import check_table_path, write_table
+    from gnnteam.data.tables import write_table
     from gnnteam.formation import Hirer, Market, read_pool, read_projects
 
-    if given["seconds"] is not None and method not in ("auto", "exact"):
-        raise click.UsageError("--seconds needs the method auto or exact")
-    if out:
-        check_table_path(out)
+    if given["seconds"] is not None and solver not in ("auto", "exact"):
+        raise click.UsageError("--seconds needs the solver auto or exact")
     pool = read_pool(given["experts"], list_separator=given["list_separator"])
     projects = read_projects(given["projects"], given["profit"], given["list_separator"])
     market = Market(pool, projects, given["capacity"])
     hirer = Hirer(market, given["margin"], given["seconds"], given["seed"])
-    hiring = hirer.hire(budget, method)
+    hiring = hirer.hire(budget, solver)
     result = asdict(hiring)
     if plot:
         from gnnteam.formation.drawing import draw_profits
 
         budgets = [budget * (step / PLOTTED_BUDGETS) for step in range(PLOTTED_BUDGETS + 1)]
-        curves = hirer.profit_curves(budgets, method)
+        curves = hirer.profit_curves(budgets, solver)
         draw_profits(budgets, curves, plot)
         result["curves"] = {"budget": budgets, **curves}
 

@@ -40,8 +40,8 @@ def _day_option(name: str, help_text: str) -> Any:
 @click.option("--hours", metavar="HH:MM-HH:MM", help="When you are available each day.")
 @click.option("--from", "start_place", metavar="PLACE", help="Where each day begins.")
 @click.option("--to", "end_place", metavar="PLACE", help="Where each day ends.")
-@click.option("--pin", multiple=True, metavar="ID", help="Must be attended. Repeatable.")
-@click.option("--exclude", multiple=True, metavar="ID", help="Must not be. Repeatable.")
+@click.option("--include", multiple=True, metavar="ID", help="Pin this activity. Repeatable.")
+@click.option("--exclude", multiple=True, metavar="ID", help="Leave this one out. Repeatable.")
 @click.option(
     "--score",
     default="auto",
@@ -55,7 +55,7 @@ def _day_option(name: str, help_text: str) -> Any:
     metavar="NAME",
     help="Score all days once, daily after each day's plan, or after what was observed.",
 )
-@click.option("--solver", default="auto", metavar="NAME", help="search, exact, ils or ils-tp.")
+@options.solver("search, exact, ils or ils-tp")
 @click.option("--seconds", default=1.0, help="Time to search for each day or instance.")
 @click.option("--iterations", type=int, help="Search for this many steps instead: reproducible.")
 @options.seed
@@ -63,17 +63,13 @@ def _day_option(name: str, help_text: str) -> Any:
 @click.option("--decimals", type=click.IntRange(0, 4), help="Round its distances down to these.")
 @options.out_table
 @click.option("--ics", type=OUTPUT_FILE, help="Write the schedule to an iCalendar file.")
-@click.option("--transitions", type=OUTPUT_FILE, help="Write the transition graphs to a table.")
+@options.table_file("--transitions", "Write the transition graphs to a table.")
 @options.plot
 @options.as_json
 @click.pass_context
 def command(context: click.Context, **given: Any) -> None:
     """Plan which activities of an event to attend."""
-    from gnnteam.data.tables import check_table_path
-
     _refuse_clashes(context)
-    for table in filter(None, (given["out"], given["transitions"])):
-        check_table_path(table)
     if given["optw"]:
         _solve_instance(**{name: given[name] for name in INSTANCE_OPTIONS})
     else:
@@ -103,7 +99,7 @@ def _solve_instance(
     from gnnteam.itinerary.optw import VISIT_SCHEMA, read_optw, visit_rows
 
     problem = read_optw(optw, decimals)
-    schedule = solve(problem, SolverConfig(**settings))
+    schedule = solve(problem, options.settings(SolverConfig, **settings))
     rows = visit_rows(problem, schedule)
     score = int(schedule.score) if schedule.score.is_integer() else schedule.score
     if out:
@@ -129,7 +125,7 @@ def _plan_event(
 
     reading = {name: settings.pop(name) for name in ("timezone", "date_order", "list_separator")}
     files = {name: settings.pop(name) for name in ("out", "ics", "transitions", "plot")}
-    config = PlanConfig(**settings)
+    config = options.settings(PlanConfig, **settings)
     offered = read_programme(programme, **reading)
     earlier = read_programme(past_programme, **reading) if past_programme else offered
     itinerary = plan(
@@ -154,7 +150,7 @@ def _save(
 ) -> None:
     from gnnteam.data.tables import write_table
 
-    if plot:  # First, since a wrong name is found only here.
+    if plot:
         from gnnteam.itinerary.timeline import draw_timeline
 
         draw_timeline(itinerary, plot)

@@ -7,7 +7,7 @@ import click
 from gnnteam.cli import options, text_options
 from gnnteam.cli.fairness_options import fairness_options, reranking_from
 from gnnteam.cli.limit_options import limit_options
-from gnnteam.cli.output import print_json, print_rows
+from gnnteam.cli.output import print_json, print_rows, show_table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -80,7 +80,7 @@ def command(
         table = opened.recommend_file(
             queries, k, limits=limits, fairness=reranking, list_separator=list_separator
         )
-        _show_table(table, out, as_json)
+        show_table(table, out, as_json)
         return
     query = validated(
         Query,
@@ -102,18 +102,6 @@ def command(
         print_json(answer.to_json())
     else:
         _print_answer(answer)
-
-
-def _show_table(table: "pa.Table", out: Path | None, as_json: bool) -> None:
-    from gnnteam.data.tables import write_table
-
-    if out is None:
-        (print_json if as_json else print_rows)(table.to_pylist())
-        return
-    write_table(table, out)
-    click.echo(f"Wrote {len(table):,} rows to {out}", err=True)
-    if as_json:
-        print_json({"out": str(out), "rows": len(table)})
 
 
 def _as_table(answer: "Answer") -> "pa.Table":

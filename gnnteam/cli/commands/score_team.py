@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gnnteam.cli import options
-from gnnteam.cli.output import print_json, print_rows
+from gnnteam.cli.output import print_json, print_rows, show_table
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from gnnteam.runs.team_chances import Part, TeamChance
 
 
@@ -39,37 +37,20 @@ def command(
         raise click.UsageError("--skills goes with --members")
     if (out or list_separator) and not teams:
         raise click.UsageError("--out and --list-separator go with --teams")
-    from gnnteam.data.tables import check_table_path
     from gnnteam.runs.run import open_run
     from gnnteam.runs.team_chances import TeamChances, evaluate_chances
 
-    if out and teams:
-        check_table_path(out)
-        if out.exists() and out.samefile(teams):
-            raise click.UsageError("--out would overwrite the file of teams")
     opened = open_run(run)
     if evaluate:
         (print_json if as_json else _print_measures)(evaluate_chances(opened))
     elif teams:
-        _show_chances(TeamChances(opened).score_file(teams, list_separator), out, as_json)
+        show_table(TeamChances(opened).score_file(teams, list_separator), out, as_json)
     else:
         found = TeamChances(opened).score(options.split_items(members), options.split_items(skills))
         if as_json:
             print_json(asdict(found))
         else:
             _print_chance(found)
-
-
-def _show_chances(table: "pa.Table", out: Path | None, as_json: bool) -> None:
-    from gnnteam.data.tables import write_table
-
-    if out:
-        write_table(table, out)
-        click.echo(f"Wrote {len(table):,} rows to {out}", err=True)
-    if as_json:
-        print_json({"out": str(out), "rows": len(table)} if out else table.to_pylist())
-    elif not out:
-        print_rows(table.to_pylist())
 
 
 def _print_chance(found: "TeamChance") -> None:

@@ -21,9 +21,7 @@ BASELINES = ("round-robin", "ability", "random")
     default="followers",
     help="Count the students below their group's mean, or sum their distance to it.",
 )
-@click.option(
-    "--method", default="auto", metavar="NAME", help="iterative, round-robin, ability or random."
-)
+@options.solver("iterative, round-robin, ability or random")
 @click.option("--single", is_flag=True, help="Pick the one best group instead of dividing all.")
 @options.seed
 @options.out_table
@@ -33,7 +31,7 @@ def command(
     size: int,
     ability: str | None,
     objective: str,
-    method: str,
+    solver: str,
     single: bool,
     seed: int,
     out: Path | None,
@@ -45,16 +43,16 @@ def command(
     from gnnteam.data.tables import write_table
     from gnnteam.formation import best_study_group, read_class, study_groups
 
-    if single and method != "auto":
-        raise click.UsageError("--method does not go with --single")
+    if single and solver != "auto":
+        raise click.UsageError("--solver does not go with --single")
     abilities = read_class(class_list, ability)
     if single:
         results = [best_study_group(abilities, size, objective)]
     else:
-        methods = dict.fromkeys((method, *BASELINES))
-        results = [study_groups(abilities, size, objective, name, seed) for name in methods]
+        solvers = dict.fromkeys((solver, *BASELINES))
+        results = [study_groups(abilities, size, objective, name, seed) for name in solvers]
     groups = list(enumerate(results[0].groups, start=1))
-    scores = [{"method": r.method, "followers": r.followers, "gain": r.gain} for r in results]
+    scores = [{"solver": r.solver, "followers": r.followers, "gain": r.gain} for r in results]
     if out:
         rows = [
             {"id": student, "ability": abilities[student], "group": number, "role": role}

@@ -87,6 +87,10 @@ class Network:
         # Arcs come in pairs, so this gives the same labels and saves a transpose.
         return connected_components(graph, connection="strong")[1]
 
+    @cached_property
+    def typical_cost(self) -> float:
+        return typical(self.cost)
+
     def only(self, people: np.ndarray) -> Self:
         """The ties among those marked in ``people``. Everybody keeps their number."""
         if people.all():
@@ -189,6 +193,12 @@ def _dijkstra(
                 distance[other] = far
                 queued = push(queue, queued, other, far)
     return distance
+
+
+def typical(values: np.ndarray) -> float:
+    """The median of the positive values, which one huge value does not move."""
+    positive = values[values > 0]
+    return float(np.median(positive)) if len(positive) else 1.0
 
 
 def spanning_forest(

@@ -1,6 +1,7 @@
 """0/1 programs with real coefficients, solved by CP-SAT."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ class Program:
             solver.parameters.max_deterministic_time = USUAL_WORK
         else:
             solver.parameters.max_time_in_seconds = seconds
-        status = solver.solve(self._model)
+        status = self._solve_interruptibly(solver)
         assert status != self._sat.MODEL_INVALID, self._model.validate()
         if status == self._sat.INFEASIBLE:
             return Outcome(None, math.inf)
@@ -73,6 +74,15 @@ class Program:
             return Outcome(None, float(cost[cost < 0].sum()))
         taken = np.array([solver.boolean_value(variable) for variable in self._variables], bool)
         return Outcome(taken, solver.best_objective_bound / scale)
+
+    def _solve_interruptibly(self, solver: Any) -> Any:
+        # CP-SAT would swallow Ctrl-C, and leave the process without its handler for the next one.
+        solver.parameters.catch_sigint_signal = False
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(solver.solve, self._model).result()
+            finally:
+                solver.stop_search()
 
     def _sum(self, choices: np.ndarray, weights: np.ndarray) -> Any:
         variables = [self._variables[index] for index in choices]

@@ -38,6 +38,7 @@ class Tree(NamedTuple):
 
 
 NO_TREE = Tree(math.inf, ())
+NO_TOLLS = np.zeros(0)
 
 
 def steiner_tree(network: Network, terminals: Sequence[int] | np.ndarray) -> Tree:
@@ -45,14 +46,21 @@ def steiner_tree(network: Network, terminals: Sequence[int] | np.ndarray) -> Tre
     return greedy_tree(network, Needs.joining(len(network), terminals), int(terminals[0]))
 
 
-def greedy_tree(network: Network, needs: Needs, root: int, guide: np.ndarray | None = None) -> Tree:
+def greedy_tree(
+    network: Network,
+    needs: Needs,
+    root: int,
+    guide: np.ndarray | None = None,
+    tolls: np.ndarray = NO_TOLLS,
+) -> Tree:
     """Attach the nearest needed person until none is missing, then drop what is not needed.
 
     Args:
         guide: arc costs that steer the growth in place of the network's own.
+        tolls: for each person, what reaching them adds to those costs.
     """
-    steering = network.cost if guide is None else guide
-    return trimmed_tree(network, needs, _roles(network, steering, needs, root, False).nonzero()[0])
+    roles = _roles(network, network.cost if guide is None else guide, tolls, needs, root, False)
+    return trimmed_tree(network, needs, np.flatnonzero(roles > 0))
 
 
 def trimmed_tree(network: Network, needs: Needs, people: np.ndarray) -> Tree:
@@ -69,15 +77,15 @@ def star(network: Network, needs: Needs, centre: int) -> tuple[list[int], list[i
 
     Both are empty if the centre cannot reach enough people.
     """
-    roles = _roles(network, network.cost, needs, centre, True)
+    roles = _roles(network, network.cost, NO_TOLLS, needs, centre, True)
     return np.flatnonzero(roles == 2).tolist(), np.flatnonzero(roles).tolist()
 
 
 def _roles(
-    network: Network, cost: np.ndarray, needs: Needs, root: int, as_star: bool
+    network: Network, cost: np.ndarray, tolls: np.ndarray, needs: Needs, root: int, as_star: bool
 ) -> np.ndarray:
     wanted = needs.terminals, needs.holds, needs.demand
-    return _grow(network.starts, network.neighbours, cost, *wanted, int(root), as_star)
+    return _grow(network.starts, network.neighbours, cost, tolls, *wanted, int(root), as_star)
 
 
 @Kernel
@@ -85,6 +93,7 @@ def _grow(  # noqa: C901
     starts: np.ndarray,
     neighbours: np.ndarray,
     cost: np.ndarray,
+    tolls: np.ndarray,
     terminals: np.ndarray,
     holds: np.ndarray,
     demand: np.ndarray,
@@ -128,7 +137,8 @@ def _grow(  # noqa: C901
                 if near > distance[person]:
                     continue
         for arc in range(starts[person], starts[person + 1]):
-            other, far = neighbours[arc], near + cost[arc]
+            other = neighbours[arc]
+            far = near + (cost[arc] + tolls[other] if len(tolls) else cost[arc])
             if far < distance[other]:
                 distance[other], parent[other] = far, person
                 queued = push(queue, queued, other, far)

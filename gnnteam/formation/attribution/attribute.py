@@ -24,12 +24,11 @@ from gnnteam.formation.attribution.parts import Part, parts_of
 from gnnteam.formation.checker import check_hitting_set, vouch
 from gnnteam.formation.choices import require_choice
 from gnnteam.formation.diagnosis import NotFoundError
-from gnnteam.formation.sources import succeeded
 from gnnteam.progress import progress
 
 logger = logging.getLogger(__name__)
 
-METHODS = ("auto", "minimum", "naive", "importance", "gibbs")
+SOLVERS = ("auto", "minimum", "naive", "importance", "gibbs")
 LARGEST_ENUMERATED_PART = 14
 
 Quality = Literal["exact", "estimated", "heuristic", "biased"]
@@ -41,14 +40,14 @@ class AttributionSettings:
     """How to attribute.
 
     Attributes:
-        method: ``minimum`` marks a smallest consistent set. The others estimate each person's
+        solver: ``minimum`` marks a smallest consistent set. The others estimate each person's
             share of all consistent sets; ``auto`` enumerates small parts and walks large ones.
         most_sets: the minimal hitting sets that ``importance`` lists. With more, it is biased.
         split: solve independent parts apart, and nearly independent ones given who links them.
         merge: treat people who were on the same teams as one.
     """
 
-    method: str = "auto"
+    solver: str = "auto"
     samples: int = 2000
     most_sets: int = 1000
     split: bool = True
@@ -56,7 +55,7 @@ class AttributionSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_choice("method", self.method, METHODS)
+        require_choice("solver", self.solver, SOLVERS)
         if min(self.samples, self.most_sets) < 1:
             raise ConfigError("the numbers of samples and of minimal sets must be 1 or more")
 
@@ -97,7 +96,7 @@ def attribute_skills(
     for index in np.flatnonzero(rows < 0)[:1].tolist():
         unknown = (skills or ())[index]
         raise DataError(f"no team has the skill {unknown!r}{did_you_mean(unknown, vocabulary.ids)}")
-    showed = csr_array(teams.skills.T * succeeded(teams))
+    showed = csr_array(teams.skills.T * (teams.outcomes >= 0))
     showed.eliminate_zeros()
     results = []
     for skill in progress(dict.fromkeys(rows.tolist()), "attributing"):
@@ -132,7 +131,7 @@ def _attribute(
     shares, log_count = np.zeros(len(names)), float(len(names))
     qualities: list[Quality] = ["exact"]
     for part in parts_of(teams, settings.split, settings.merge) if names else ():
-        if settings.method == "minimum":
+        if settings.solver == "minimum":
             chosen, proven = smallest_hitting_set(part)
             shares[part.people[np.unique(part.classes, return_index=True)[1]]] = chosen
             qualities.append("exact" if proven else "heuristic")
@@ -142,13 +141,13 @@ def _attribute(
         if count is None:
             raise NotFoundError(
                 f"none of {settings.samples:,} random sets meets every team with {skill!r}; "
-                "draw more, or use the method importance or auto"
+                "draw more, or use the solver importance or auto"
             )
         # Given that a class is present, each of its people is so by the same odds.
         shares[part.people] = (count.presence / 2 / part.chance)[part.classes].clip(0.5, 1)
         log_count += count.log_fraction
         qualities.append(quality)
-    if settings.method == "minimum":
+    if settings.solver == "minimum":
         vouch(check_hitting_set(teams, shares > 0))
 
     counts = column_counts(teams)
@@ -165,13 +164,13 @@ def _attribute(
 def _count(
     part: Part, settings: AttributionSettings, rng: np.random.Generator
 ) -> tuple[counting.Count | None, Quality]:
-    if settings.method == "auto" and part.width <= LARGEST_ENUMERATED_PART:
+    if settings.solver == "auto" and part.width <= LARGEST_ENUMERATED_PART:
         return counting.enumerated(part), "exact"
-    if settings.method == "auto" and settings.split and (count := count_across_bridges(part)):
+    if settings.solver == "auto" and settings.split and (count := count_across_bridges(part)):
         return count, "exact"
-    if settings.method == "naive":
+    if settings.solver == "naive":
         return counting.naive(part, settings.samples, rng), "estimated"
-    if settings.method != "importance":
+    if settings.solver != "importance":
         return counting.gibbs(part, settings.samples, rng), "estimated"
     if (minimal := minimal_hitting_sets(part, settings.most_sets)) is not None:
         return counting.importance(part, minimal, settings.samples, rng), "estimated"

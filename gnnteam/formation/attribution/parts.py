@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from gnnteam.data.incidence import incidence, row_indexes
 
@@ -41,6 +40,8 @@ class Part:
 
 def parts_of(teams: csr_array, split: bool = True, merge: bool = True) -> Iterator[Part]:
     """The parts of a team x person matrix without empty rows or columns."""
+    from scipy.sparse.csgraph import connected_components
+
     teams = teams[np.unique(_kinds(teams), return_index=True)[1]]
     count, size = teams.shape
     classes = _kinds(teams.T.tocsr()) if merge else np.arange(size)

@@ -14,10 +14,9 @@ from gnnteam.formation.checker import check_groups, vouch
 from gnnteam.formation.choices import require_choice
 from gnnteam.formation.groups.search import best_group, iterative, swapped, worth
 from gnnteam.formation.pool import LARGEST_NUMBER
-from gnnteam.formation.sources import require_range
 
 OBJECTIVES = ("followers", "gain")
-METHODS = ("auto", "iterative", "round-robin", "ability", "random")
+SOLVERS = ("auto", "iterative", "round-robin", "ability", "random")
 ABILITY_NAMES = ("ability", "score", "grade", "mark")
 MOST_STUDENTS = 20_000
 LARGEST_GROUP = 1000
@@ -35,7 +34,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Grouping:
-    method: str
+    solver: str
     followers: int
     gain: float
     groups: list[Group]
@@ -45,10 +44,10 @@ def read_class(path: str | Path, column: str | None = None) -> dict[str, float]:
     """Each student's ability, from a table with ``id`` and ``ability``, or else ``column``."""
     student = Column("id", unique=True, aliases=("student", "name", "student id"))
     column = column or _ability_column(path, student)
-    table = read_table(path, (student, Column(column, "number")))
+    ability = Column(column, "number", within=(-LARGEST_NUMBER, LARGEST_NUMBER))
+    table = read_table(path, (student, ability))
     if column == student.name:
         raise ConfigError("the abilities cannot be the ids; name another column")
-    require_range(table, column, -LARGEST_NUMBER)
     return dict(zip(table["id"].to_pylist(), table[column].to_pylist(), strict=True))
 
 
@@ -71,16 +70,16 @@ def study_groups(
     abilities: Mapping[str, float],
     size: int,
     objective: str = "followers",
-    method: str = "auto",
+    solver: str = "auto",
     seed: int = 0,
 ) -> Grouping:
     """Divide a class into the fewest groups of at most ``size``, whose sizes differ by 1 or less.
 
     Args:
-        method: ``auto`` improves the best of the other four by swaps. ``ability`` cuts the ranked
+        solver: ``auto`` improves the best of the other four by swaps. ``ability`` cuts the ranked
             list into blocks and ``round-robin`` deals it out.
     """
-    require_choice("method", method, METHODS)
+    require_choice("solver", solver, SOLVERS)
     students = _Class(abilities, size, objective)
     whole, rng = students.whole, np.random.default_rng(seed)
     count = math.ceil(len(whole) / size)
@@ -98,13 +97,13 @@ def study_groups(
         }[name]()
         return seats
 
-    if method == "auto":
+    if solver == "auto":
         padded = np.append(whole, np.nan)
-        start = max(map(seated, METHODS[1:]), key=lambda s: worth(padded[s], objective).sum())
+        start = max(map(seated, SOLVERS[1:]), key=lambda s: worth(padded[s], objective).sum())
         seats = swapped(whole, start, objective, rng)
     else:
-        seats = seated(method)
-    grouping = students.grouping(method, [row[row >= 0] for row in seats])
+        seats = seated(solver)
+    grouping = students.grouping(solver, [row[row >= 0] for row in seats])
     vouch(check_groups(abilities, [g.leaders + g.followers for g in grouping.groups], size))
     return grouping
 
@@ -136,7 +135,7 @@ class _Class:
         self._scale = decimal_scale(values, 2.0**52 / size)
         self.whole = np.rint(values * self._scale)
 
-    def grouping(self, method: str, rows: list[np.ndarray]) -> Grouping:
+    def grouping(self, solver: str, rows: list[np.ndarray]) -> Grouping:
         groups = []
         for row in rows:
             row = row[np.lexsort((row, -self.whole[row]))]
@@ -146,4 +145,4 @@ class _Class:
             gain = float(worth(whole, "gain")) / self._scale
             groups.append(Group(leaders, followers, float(whole.mean()) / self._scale, gain))
         followers_in_all = sum(len(group.followers) for group in groups)
-        return Grouping(method, followers_in_all, math.fsum(g.gain for g in groups), groups)
+        return Grouping(solver, followers_in_all, math.fsum(g.gain for g in groups), groups)

@@ -13,7 +13,7 @@ class Hiring:
         bound: no plan within the budget makes more profit.
     """
 
-    method: str
+    solver: str
     budget: float
     hired: list[str]
     spent: float

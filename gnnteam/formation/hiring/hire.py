@@ -17,8 +17,8 @@ from gnnteam.formation.hiring.greedy import MARGIN, Heuristics
 from gnnteam.formation.hiring.market import Market, Plan
 from gnnteam.progress import progress
 
-GREEDY_METHODS = ("expert-greedy", "project-greedy", "clique-greedy")
-METHODS = ("auto", "exact", *GREEDY_METHODS, "random")
+GREEDY_SOLVERS = ("expert-greedy", "project-greedy", "clique-greedy")
+SOLVERS = ("auto", "exact", *GREEDY_SOLVERS, "random")
 EXACT_SECONDS = 60.0
 LARGEST_QUICK_PROGRAM = 50_000
 
@@ -40,28 +40,28 @@ class Hirer:
         self._heuristics = Heuristics(market, margin)
         self._plans: dict[tuple[str, float], Plan] = {}
 
-    def hire(self, budget: float, method: str = "auto") -> Hiring:
+    def hire(self, budget: float, solver: str = "auto") -> Hiring:
         """Hire within ``budget``.
 
         ``exact`` improves the best greedy plan by an integer program. ``auto`` does so only on a
         small market, and briefly.
         """
-        require_choice("method", method, METHODS)
+        require_choice("solver", solver, SOLVERS)
         if not 0 <= budget < math.inf:
             raise ConfigError(f"the budget is {budget:g}; give a number from 0 up")
         market, bound = self._market, None
-        if method in ("auto", "exact"):
-            plans = [self._quick_plan(name, budget) for name in GREEDY_METHODS]
+        if solver in ("auto", "exact"):
+            plans = [self._quick_plan(name, budget) for name in GREEDY_SOLVERS]
             plan = max(plans, key=lambda plan: (plan.profit, -plan.spent))
-            seconds = self._seconds or (EXACT_SECONDS if method == "exact" else None)
+            seconds = self._seconds or (EXACT_SECONDS if solver == "exact" else None)
             if seconds or market.holds.sum() + market.needs.nnz <= LARGEST_QUICK_PROGRAM:
                 plan, bound = improve_exactly(plan, budget, seconds)
         else:
-            plan = self._quick_plan(method, budget)
+            plan = self._quick_plan(solver, budget)
         plan = plan.without_idle()
         status = "heuristic" if bound is None else status_of(-plan.profit, -bound)
         hiring = Hiring(
-            method=method,
+            solver=solver,
             budget=budget,
             hired=market.pool.experts.names(plan.hired),
             spent=plan.spent,
@@ -74,24 +74,24 @@ class Hirer:
         return hiring
 
     def profit_curves(
-        self, budgets: Sequence[float], method: str = "auto"
+        self, budgets: Sequence[float], solver: str = "auto"
     ) -> dict[str, list[float]]:
-        """The profit at each budget, for ``method`` and every heuristic."""
+        """The profit at each budget, for ``solver`` and every heuristic."""
         return {
             name: [self.hire(budget, name).profit for budget in progress(budgets, name)]
-            for name in dict.fromkeys((method, *GREEDY_METHODS, "random"))
+            for name in dict.fromkeys((solver, *GREEDY_SOLVERS, "random"))
         }
 
-    def _quick_plan(self, method: str, budget: float) -> Plan:
-        if (method, budget) not in self._plans:
+    def _quick_plan(self, solver: str, budget: float) -> Plan:
+        if (solver, budget) not in self._plans:
             heuristics = self._heuristics
-            self._plans[method, budget] = {
+            self._plans[solver, budget] = {
                 "expert-greedy": heuristics.expert_greedy,
                 "project-greedy": heuristics.project_greedy,
                 "clique-greedy": heuristics.clique_greedy,
                 "random": lambda limit: heuristics.random(limit, np.random.default_rng(self._seed)),
-            }[method](budget)
-        return self._plans[method, budget]
+            }[solver](budget)
+        return self._plans[solver, budget]
 
 
 def _staffing(plan: Plan) -> dict[str, dict[str, str]]:

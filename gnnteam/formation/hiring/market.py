@@ -12,15 +12,14 @@ from scipy.sparse import csr_array
 from gnnteam.data.incidence import incidence
 from gnnteam.data.tables import Column, read_table
 from gnnteam.errors import ConfigError, DataError
-from gnnteam.formation.pool import Pool
-from gnnteam.formation.sources import require_range
+from gnnteam.formation.pool import AMOUNT, Pool
 from gnnteam.formation.task import MOST_CELLS, name_unknown_skills
 
 logger = logging.getLogger(__name__)
 
 PROFIT_COLUMNS = {
-    "dollar": Column("profit", "number", aliases=("payment",)),
-    "competition": Column("bids", "number"),
+    "dollar": Column("profit", "number", aliases=("payment",), within=AMOUNT),
+    "competition": Column("bids", "number", within=AMOUNT),
 }
 
 
@@ -38,7 +37,6 @@ def read_projects(
     worth = PROFIT_COLUMNS[scheme]
     columns = Column("id", unique=True, aliases=("project",)), Column("skills", "list"), worth
     table = read_table(path, columns, list_separator=list_separator)
-    require_range(table, worth.name)
     rows = zip(*(table[column.name].to_pylist() for column in columns), strict=True)
     return [Project(id_, tuple(skills), profit) for id_, skills, profit in rows]
 

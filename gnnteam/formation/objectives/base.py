@@ -48,9 +48,3 @@ class Objective(ABC):
     def unit(self) -> float:
         """A typical step in this objective, by which it is divided in a weighted sum."""
         return 1.0
-
-
-def typical(values: np.ndarray) -> float:
-    """The median of the positive values, which one huge price does not move."""
-    positive = values[values > 0]
-    return float(np.median(positive)) if len(positive) else 1.0

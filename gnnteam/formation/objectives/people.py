@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from gnnteam.formation.objectives.base import Objective, typical
+from gnnteam.data import geography
+from gnnteam.formation.algorithms.network import typical
+from gnnteam.formation.objectives.base import Objective
 from gnnteam.formation.task import Task, Team
 
-EARTH_RADIUS_KM = 6371.0088
 LOWEST_LEVEL = 0.01
 
 Gaps = Callable[[Task, np.ndarray, np.ndarray], np.ndarray]
@@ -70,19 +71,13 @@ class Pairwise(Objective):
 
 
 def kilometres(task: Task, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Great-circle distances by the haversine formula."""
     lat, lon = task.pool.numbers("lat"), task.pool.numbers("lon")
-    north, south = np.radians(lat[first]), np.radians(lat[second])
-    across = np.sin(np.radians(lon[first] - lon[second]) / 2) ** 2
-    haversine = np.sin((north - south) / 2) ** 2 + np.cos(north) * np.cos(south) * across
-    return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
+    return geography.kilometres(lat[first], lon[first], lat[second], lon[second])
 
 
 def hours(task: Task, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Gaps between clocks, the shorter way round."""
     zones = task.pool.numbers("timezone")
-    gaps = np.abs(zones[first] - zones[second]) % 24
-    return np.minimum(gaps, 24 - gaps)
+    return geography.clock_gaps(zones[first], zones[second])
 
 
 class Fit(Objective):

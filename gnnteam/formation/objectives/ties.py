@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from gnnteam.formation.algorithms.densest import densest_subgraph
-from gnnteam.formation.algorithms.network import Network, spanning_forest
-from gnnteam.formation.objectives.base import Objective, typical
+from gnnteam.formation.algorithms.network import Network, spanning_forest, typical
+from gnnteam.formation.objectives.base import Objective
 from gnnteam.formation.task import Task, Team, as_team
 
 NEIGHBOURHOOD = 60
@@ -36,7 +36,7 @@ class Communication(Objective):
         return max(self.task.radius.take(team).max(), self.network.distances_among(team).max())
 
     def unit(self) -> float:
-        return typical(self.network.cost)
+        return self.network.typical_cost
 
 
 class Diameter(Communication):

@@ -1,6 +1,7 @@
 """Large-neighbourhood search: remove a few people, rebuild greedily, then polish by swaps."""
 
 from collections.abc import Generator, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -87,13 +88,14 @@ class LocalSearch:
         thrift = 1 + 2 * noise * self._rng.random()
         while lacking := task.lacking(team):
             gain = np.sum(lacking, axis=0, dtype=np.int32) * task.may_join(team)
-            people = np.flatnonzero(gain)
+            people = np.flatnonzero(gain > 0)
             if not len(people):
                 break
             pull = self._pull(team)[people]
             pull = pull - min(pull.min(), 0) + 1e-9 * self._scale
             score = pull / gain[people] ** thrift * np.exp(noise * self._rng.random(len(people)))
-            score[np.isin(people, shunned)] = np.finfo(float).max
+            for person in shunned:
+                score[people == person] = np.finfo(float).max
             team = as_team([*team, people[score.argmin()]])
         if self._problem.connected and len(team) > 1:
             return self._grown(Needs.joining(len(task), team), team[0], shunned, 0) or team
@@ -110,11 +112,15 @@ class LocalSearch:
 
     def _grown(self, needs: Needs, root: int, shunned: Sequence[int], noise: float) -> Team:
         """A tree on which each step pays for its tie and for the person whom it reaches."""
-        problem, network = self._problem, self._problem.network
-        entry = problem.person_cost + self._scale * noise * self._rng.random(len(network))
-        entry[list(shunned)] += SHUNNING * self._scale
-        guide = (problem.tie_weight + 1e-9) * network.cost + entry[network.neighbours]
-        return greedy_tree(problem.route, needs, root, guide).people
+        tolls = self._problem.person_cost.copy()
+        if noise:
+            tolls += self._scale * noise * self._rng.random(len(tolls))
+        tolls[list(shunned)] += SHUNNING * self._scale
+        return greedy_tree(self._problem.route, needs, root, self._tie_costs, tolls).people
+
+    @cached_property
+    def _tie_costs(self) -> np.ndarray:
+        return (self._problem.tie_weight + 1e-9) * self._problem.network.cost
 
     def _pull(self, team: Team) -> np.ndarray:
         problem = self._problem
@@ -129,7 +135,7 @@ class LocalSearch:
             total[components != components[team[0]]] = np.inf
         return total
 
-    @property
+    @cached_property
     def _scale(self) -> float:
         """A typical step in the total cost."""
         return sum(factor * self._units[name] for name, factor in self._problem.factors.items())

@@ -1,9 +1,10 @@
 """What a stream remembers between runs."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
+
+import msgspec
 
 from gnnteam.errors import DataError
 from gnnteam.files import write_json
@@ -21,29 +22,24 @@ class StreamState:
         guess: ExpLoad's estimate of the best possible maximum load.
     """
 
-    loads: dict[str, int] = field(default_factory=dict)
+    loads: dict[str, Annotated[int, msgspec.Meta(ge=0, lt=2**53)]] = field(default_factory=dict)
     placed: list[str] = field(default_factory=list)
-    guess: int = 1
+    guess: Annotated[int, msgspec.Meta(ge=1, le=2**53)] = 1
 
     def save(self, path: str | Path) -> None:
         write_json(Path(path), {"format_version": FORMAT_VERSION, **asdict(self)})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        damaged = DataError(f"{path}: not a stream's state; restore it, or name a new file")
         try:
-            content = json.loads(Path(path).read_bytes())
-            version = content.pop("format_version")
-            if version != FORMAT_VERSION:
+            content = msgspec.json.decode(Path(path).read_bytes(), type=dict[str, Any])
+            if (version := content["format_version"]) != FORMAT_VERSION:
                 raise DataError(
                     f"{path}: the state has format {version!r}, but this gnnteam reads format "
                     f"{FORMAT_VERSION}; use the version that wrote it"
                 )
-            state = cls(content["loads"], content["placed"], content["guess"])
-            counts = [*state.loads.values(), state.guess - 1]
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise damaged from error
-        names = isinstance(state.placed, list) and all(type(task) is str for task in state.placed)
-        if not names or not all(type(count) is int and 0 <= count < 2**53 for count in counts):
-            raise damaged
-        return state
+            return msgspec.convert({each.name: content[each.name] for each in fields(cls)}, cls)
+        except (msgspec.DecodeError, UnicodeDecodeError, KeyError, RecursionError) as error:
+            raise DataError(
+                f"{path}: not a stream's state; restore it, or name a new file"
+            ) from error

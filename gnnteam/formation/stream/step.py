@@ -7,9 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gnnteam.formation.algorithms.network import Network
+from gnnteam.formation.algorithms.network import Network, typical
 from gnnteam.formation.algorithms.trees import Needs, greedy_tree, star, trimmed_tree
-from gnnteam.formation.objectives.base import typical
 from gnnteam.formation.problem import Problem
 from gnnteam.formation.solvers.classical import covering
 from gnnteam.formation.task import Team, as_team
@@ -71,7 +70,7 @@ def _trade_weight_for_distance(
         return
     roots = np.union1d(_lightest(problem, roots, MOST_ROOTS), roots[task.radius[roots].argmin()])
     # At a trade of 0, a typical holder weighs as much as a typical tie costs.
-    scale = typical(task.network.cost) / typical(weights[task.holds.any(axis=0)])
+    scale = task.network.typical_cost / typical(weights[task.holds.any(axis=0)])
     low, high = -TRADE_RANGE, TRADE_RANGE
     for _ in range(BISECTIONS):
         trade = (low + high) / 2

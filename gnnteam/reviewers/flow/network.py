@@ -59,14 +59,9 @@ def _distances(size: int, starts: np.ndarray, ends: np.ndarray, lengths: np.ndar
     firsts = np.cumsum(degrees) - degrees
     distances, moved = np.zeros(size, np.int64), np.arange(size)
     while len(moved):
-        owners, ranks = expand(degrees[moved])
-        arcs, before = firsts[moved][owners] + ranks, distances.copy()
-        np.minimum.at(distances, ends[arcs], distances[moved][owners] + lengths[arcs])
+        counts, before = degrees[moved], distances.copy()
+        totals = counts.cumsum()
+        arcs = (firsts[moved] + counts - totals).repeat(counts) + np.arange(totals[-1])
+        np.minimum.at(distances, ends[arcs], distances[moved].repeat(counts) + lengths[arcs])
         moved = np.flatnonzero(distances < before)
     return distances
-
-
-def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each index as often as its count, and the number of each copy: [2, 1] -> 0 0 1, 0 1 0."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]

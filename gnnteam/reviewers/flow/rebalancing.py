@@ -1,7 +1,5 @@
 """Re-solving while staying close to an earlier assignment."""
 
-import math
-
 import numpy as np
 
 from gnnteam.reviewers.flow.solver import Solution, solve
@@ -13,19 +11,19 @@ def rebalance(
     scores: PairMatrix,
     limits: Limits,
     previous: np.ndarray,
-    change_penalty: float = math.inf,
+    change_penalty: float | None = None,
     load_penalty: float = 0,
 ) -> Solution:
     """Solve with a charge on each pair that ``previous`` lacks.
 
-    An infinite charge gives the best of the assignments with the fewest changes.
+    Without a charge, this gives the best of the assignments with the fewest changes.
     """
     kept = PairMatrix.sparse(scores.shape, previous, 1)
 
     def solve_charging(charge: float) -> Solution:
         return solve(PairMatrix.weighted_sum([(1, scores), (charge, kept)]), limits, load_penalty)
 
-    if math.isfinite(change_penalty):
+    if change_penalty is not None:
         return solve_charging(change_penalty)
 
     # A charge that is certain to outweigh every score would swamp them in rounding. Any charge

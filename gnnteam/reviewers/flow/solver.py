@@ -5,15 +5,17 @@ every other pair against the flow's potentials. When none would lower the cost, 
 prove the flow optimal among all pairs.
 """
 
-import itertools
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from gnnteam.errors import InfeasibleError
 from gnnteam.reviewers.flow.coverage import Coverage
-from gnnteam.reviewers.flow.guess import THOROUGH, guess_potentials
-from gnnteam.reviewers.flow.network import Network, expand
+from gnnteam.reviewers.flow.guess import guess_potentials
+from gnnteam.reviewers.flow.miniature import SMALLEST_SIDE, Miniature
+from gnnteam.reviewers.flow.network import Network
 from gnnteam.reviewers.flow.pricing import Pricer
 from gnnteam.reviewers.limits import Limits
 from gnnteam.reviewers.pairs import PairMatrix, no_pairs, pair_set
@@ -46,27 +48,34 @@ def solve(scores: PairMatrix, limits: Limits, load_penalty: float = 0) -> Soluti
     step = _step(max(high - low, 2 * load_penalty * heaviest), sum(scores.shape))
     costs = scores.map(lambda block: _to_costs(block, high, step))
 
+    chosen, _ = _cheapest_flow(costs, limits, load_penalty / step)
+    return Solution(pair_set(chosen, limits.pinned), step * len(chosen))
+
+
+def _cheapest_flow(
+    costs: PairMatrix, limits: Limits, penalty: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chosen pairs, and the potentials that prove them best."""
     pricer = Pricer(costs, limits)
     first_arcs = pricer.cheapest(guess_potentials(costs, limits), without=no_pairs())
     coverage = Coverage(costs, limits, first_arcs)
     missing = coverage.secure()
-    arcs = coverage.arcs
-    for round_number in itertools.count():
-        network = _network(limits, arcs, costs.at(arcs), missing, load_penalty / step)
-        flows, potentials = network.solve()
-        chosen = arcs[flows[: len(arcs)] > 0]
+    arcs, rounds = coverage.arcs, 0
+    while True:
+        flows, potentials = _network(limits, arcs, costs.at(arcs), missing, penalty).solve()
+        chosen, rounds = arcs[flows[: len(arcs)] > 0], rounds + 1
         if not pricer.can_improve(potentials, arcs):
-            break
-        if round_number < PRUNING_ROUNDS:
+            return chosen, potentials
+        if rounds <= PRUNING_ROUNDS + 1:
             arcs = chosen
-        else:
+        if rounds > PRUNING_ROUNDS:
             pricer.widen()
-        if round_number == PRUNING_ROUNDS:
+        if rounds == PRUNING_ROUNDS + 1 and min(costs.shape) >= SMALLEST_SIDE:
             # Progress is slow where papers rank the reviewers alike, so a better guess pays.
-            guess = guess_potentials(costs, limits, THOROUGH)
-            arcs = pair_set(arcs, pricer.cheapest(guess, without=arcs))
+            small = Miniature(costs, limits)
+            with suppress(InfeasibleError):
+                potentials = small.enlarge(_cheapest_flow(small.costs, small.limits, penalty)[1])
         arcs = pair_set(arcs, pricer.cheapest(potentials, without=arcs))
-    return Solution(pair_set(chosen, limits.pinned), step * len(chosen))
 
 
 def _step(spread: float, nodes: int) -> float:
@@ -100,7 +109,7 @@ def _network(
     room = limits.open_max_load - min_load
     if penalty:
         # A unit arc for each further paper. One beyond what the arcs can bring is enough to price.
-        owners, ranks = expand(np.minimum(room, limits.loads(arcs) + 1))
+        owners, ranks = _expand(np.minimum(room, limits.loads(arcs) + 1))
         loads = (limits.loads(limits.pinned) + min_load)[owners] + ranks
         network.add_arcs(offset + owners, sink, costs=np.rint(penalty * (2 * loads + 1)))
     else:
@@ -110,3 +119,9 @@ def _network(
     for node, level in enumerate(missing, sink + 1):
         network.add_arcs(np.flatnonzero((pinned < level) & (level <= limits.demand)), node)
     return network
+
+
+def _expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each index as often as its count, and the number of each copy: [2, 1] -> 0 0 1, 0 1 0."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]

@@ -1,18 +1,17 @@
 """Choosing a learner, and turning its fit into weights."""
 
 import logging
-from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from gnnteam.errors import ConfigError, DataError
 from gnnteam.reviewers.conference import Conference
+from gnnteam.reviewers.config import Weights
 from gnnteam.reviewers.evidence import Evidence
 from gnnteam.reviewers.flow.solver import solve
 from gnnteam.reviewers.limits import Limits, listing
 from gnnteam.reviewers.pairs import PairMatrix, PairValues
-from gnnteam.reviewers.settings import Weights
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +75,8 @@ def _from_assignment(
     weights = _rescaled(evidence.features, fitted, given, "past assignment")
     if (irritation := evidence.features.get("irritation")) and not irritation.at(past).any():
         # If no bid was ever overruled, the fit is only the least weight that would explain it.
-        weights = replace(weights, irritation=max(weights.irritation, given.irritation))
+        at_least = max(weights.irritation, given.irritation)
+        weights = weights.model_copy(update={"irritation": at_least})
     recovered = np.isin(solve(evidence.scores(weights), limits).pairs, past).mean()
     return weights, {"method": "structured SVM", "past_pairs_recovered": float(recovered)}
 
@@ -89,6 +89,6 @@ def _rescaled(
         raise DataError(
             f"none of {', '.join(features)} helps to explain the {source}; set --weights instead"
         )
-    total = sum(asdict(given)[name] for name in features) or 1
+    total = sum(getattr(given, name) for name in features) or 1
     scaled = (fitted * total / fitted.sum()).tolist()
-    return replace(given, **dict(zip(features, scaled, strict=True)))
+    return given.model_copy(update=dict(zip(features, scaled, strict=True)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gnnteam.data.tables import Table
+from gnnteam.data.tables import Column, Table, read_table
 from gnnteam.errors import DataError
 from gnnteam.reviewers.conference import Conference, Roster
 from gnnteam.reviewers.pairs import PairValues, pair_set
@@ -55,11 +55,15 @@ def read_conference(
     works = read_publications(Path(profiles), list_separator) if profiles else None
 
     naming = [*score_files.tables, *filter(None, [bid_table])]
+
+    def roster(path: File, columns: Sequence[Column]) -> Roster:
+        return Roster(read_table(path, columns, list_separator=list_separator).arrow)
+
     listed = (
-        rosters.read_roster(Path(papers), rosters.PAPER_COLUMNS, list_separator)
+        roster(papers, rosters.PAPER_COLUMNS)
         if papers
         else score_files.numbered(0) or rosters.roster_from(naming, "paper"),
-        rosters.read_roster(Path(reviewers), rosters.REVIEWER_COLUMNS, list_separator)
+        roster(reviewers, rosters.REVIEWER_COLUMNS)
         if reviewers
         else score_files.numbered(1)
         or rosters.roster_from([*naming, *filter(None, [works])], "reviewer"),

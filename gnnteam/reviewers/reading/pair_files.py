@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from gnnteam.data.streams import open_bytes
 from gnnteam.data.tables import Column, Table, read_table
 from gnnteam.reviewers.conference import LARGEST_SCORE
-from gnnteam.reviewers.reading.rosters import PAPER, REVIEWER, require_range, select
+from gnnteam.reviewers.reading.rosters import PAPER, REVIEWER
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def read_assignment(path: Path) -> Table:
     assigning = is_one_of(table, "action", ["", *reviews])
     if others := np.count_nonzero(~assigning):
         logger.info("%s: ignoring the %d rows whose action is not a review", path, others)
-    return select(table, assigning)
+    return table.filter(assigning)
 
 
 def is_one_of(table: Table, name: str, words: Sequence[str]) -> np.ndarray:
@@ -55,9 +55,8 @@ def is_one_of(table: Table, name: str, words: Sequence[str]) -> np.ndarray:
 
 
 def read_citations(path: Path) -> Table:
-    table = read_pairs(path, Column("citations", "number", aliases=("count",)))
-    require_range(table, "citations", 0, LARGEST_SCORE)
-    return table
+    counts = Column("citations", "number", aliases=("count",), within=(0, LARGEST_SCORE))
+    return read_pairs(path, counts)
 
 
 def read_confidences(path: Path) -> Table:
@@ -66,14 +65,13 @@ def read_confidences(path: Path) -> Table:
 
 def read_constraints(path: Path) -> tuple[Table, Table]:
     """Conflicts and pinned pairs. A third column says which: -1 or 1, and 0 for neither."""
-    columns = Column("constraint", "integer", required=False), Column("conflict", required=False)
-    table = read_pairs(path, *columns, allow_empty=True)
+    constraint = Column("constraint", "integer", required=False, within=(-1, 1))
+    table = read_pairs(path, constraint, Column("conflict", required=False), allow_empty=True)
     values = np.full(len(table), -1)
     if "constraint" in table:
-        require_range(table, "constraint", -1, 1)
         values = table["constraint"].fill_null(-1).to_numpy()
     if "conflict" in table:
         values = np.where(is_one_of(table, "conflict", NO_CONFLICT), np.maximum(values, 0), values)
     if forced := np.count_nonzero(values == 1):
         logger.info("%s: pinning the %d pairs marked 1; a conflict is marked -1", path, forced)
-    return select(table, values == -1), select(table, values == 1)
+    return table.filter(values == -1), table.filter(values == 1)

@@ -4,17 +4,16 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gnnteam.data.tables import Column, Table, read_table
+from gnnteam.data.tables import Column, Table
 from gnnteam.errors import ConfigError, DataError, did_you_mean
 from gnnteam.reviewers.conference import Roster
+from gnnteam.reviewers.config import LARGEST_SETTING
 from gnnteam.reviewers.limits import listing
-from gnnteam.reviewers.settings import LARGEST_SETTING
 
 logger = logging.getLogger(__name__)
 
@@ -34,33 +33,16 @@ PAPER_COLUMNS = (
     INSTITUTIONS,
     Column("skills", "list", required=False, aliases=("keywords",)),
     Column("references", "list", required=False),
-    Column("reviews", "integer", required=False),
+    Column("reviews", "integer", required=False, within=(0, LARGEST_SETTING)),
 )
 REVIEWER_COLUMNS = (
     Column("id", unique=True, aliases=(REVIEWER.name, *REVIEWER.aliases)),
     *(Column(name, required=False) for name in ("name", "email", "profile", "expert")),
     TOPICS,
     INSTITUTIONS,
-    Column("min_load", "integer", required=False),
-    Column("max_load", "integer", required=False),
+    Column("min_load", "integer", required=False, within=(0, LARGEST_SETTING)),
+    Column("max_load", "integer", required=False, within=(0, LARGEST_SETTING)),
 )
-
-
-def read_roster(path: Path, columns: Sequence[Column], list_separator: str | None) -> Roster:
-    """A table of papers or reviewers, in the file's order."""
-    table = read_table(path, columns, list_separator=list_separator)
-    for column in columns:
-        if column.kind == "integer" and column.name in table:
-            require_range(table, column.name, 0, LARGEST_SETTING)
-    return Roster(table.arrow)
-
-
-def require_range(table: Table, name: str, low: float, high: float) -> None:
-    values = table[name]
-    index = pc.index(pc.or_(pc.less(values, low), pc.greater(values, high)), True).as_py()
-    if index >= 0:
-        value = values[index].as_py()
-        table.fail(index, f"{name} is {value:g}; it must be from {low:g} to {high:g}")
 
 
 def roster_from(tables: Sequence[Table], noun: str) -> Roster:
@@ -123,8 +105,3 @@ def find_rows(table: Table, noun: str, roster: Roster, strict: bool = False) -> 
             )
         logger.warning("%s: ignoring unknown %s%s", table.path, listing(noun, unknown, 5), hint)
     return rows
-
-
-def select(table: Table, rows: np.ndarray) -> Table:
-    """The rows that a boolean array marks."""
-    return Table(table.arrow.filter(pa.array(rows)), table.path, table.row_numbers[rows])

@@ -8,13 +8,15 @@ import numpy as np
 from gnnteam.data.tables import Column, Table, read_long_table
 from gnnteam.errors import ConfigError, DataError
 from gnnteam.reviewers.conference import LARGEST_SCORE, Roster, checked_matrix
+from gnnteam.reviewers.config import LARGEST_SETTING
 from gnnteam.reviewers.pairs import PairMatrix
 from gnnteam.reviewers.reading.numbering import Numbering
 from gnnteam.reviewers.reading.pair_files import has_header
-from gnnteam.reviewers.reading.rosters import PAPER, REVIEWER, require_range
-from gnnteam.reviewers.settings import LARGEST_SETTING
+from gnnteam.reviewers.reading.rosters import PAPER, REVIEWER
 
-SCORE = Column("score", "number", aliases=("affinity", "similarity"))
+SCORE = Column(
+    "score", "number", aliases=("affinity", "similarity"), within=(-LARGEST_SCORE, LARGEST_SCORE)
+)
 
 
 class ScoreFiles:
@@ -60,9 +62,7 @@ class ScoreFiles:
 
 def _read(path: Path) -> Table | np.ndarray:
     if path.suffix.lower() != ".npy":
-        table = read_long_table(path, (PAPER, REVIEWER, SCORE), header=has_header(path))
-        require_range(table, "score", -LARGEST_SCORE, LARGEST_SCORE)
-        return table
+        return read_long_table(path, (PAPER, REVIEWER, SCORE), header=has_header(path))
     try:
         values = np.asarray(np.lib.format.open_memmap(path, mode="r"))  # It stays on disk.
     except ValueError as error:

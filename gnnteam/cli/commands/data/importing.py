@@ -1,5 +1,6 @@
 """``gnnteam data import``."""
 
+import os
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from gnnteam.cli import options
-from gnnteam.cli.commands.data.shared import COUNT, expert_table, out_folder, overwrite
+from gnnteam.cli.commands.data.shared import COUNT, out_folder
 from gnnteam.cli.output import print_json, print_rows
 from gnnteam.data.importers.registry import FORMATS
 
@@ -51,7 +52,7 @@ def parse_columns(
     help="What a table has one row for; by default, told from its ids.",
 )
 @options.list_separator
-@expert_table
+@options.experts
 @click.option(
     "--institution",
     "institutions",
@@ -69,7 +70,7 @@ def parse_columns(
 @click.option("--max-size", type=COUNT, help="Drop teams with more members.")
 @click.option("--since", type=YEAR, help="First year to keep.")
 @click.option("--until", type=YEAR, help="Last year to keep.")
-@overwrite
+@options.overwrite
 @options.as_json
 def import_(
     paths: tuple[Path, ...],
@@ -92,6 +93,8 @@ def import_(
     PATHS are files or folders, compressed or not. With --institution or --topic in their place,
     the works come from OpenAlex, with the key in OPENALEX_API_KEY.
     """
+    # With one allocator for Arrow and NumPy, each reuses what the other has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from gnnteam.data.filters import Filter
     from gnnteam.data.folder import check_folder, save
     from gnnteam.data.importers.importer import Options

@@ -7,7 +7,4 @@ from gnnteam.cli import options
 COUNT = click.IntRange(min=1)
 
 out_folder = click.option("--out", type=options.FOLDER, required=True, help="Folder to write.")
-overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
-expert_table = click.option(
-    "--experts", type=options.INPUT_FILE, help="Table of experts' attributes."
-)
+overwrite = options.overwrite

@@ -1,6 +1,5 @@
 """``gnnteam data stats``."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,27 +7,23 @@ from typing import TYPE_CHECKING
 import click
 
 from gnnteam.cli import options
-from gnnteam.cli.commands.data.shared import expert_table, overwrite
-from gnnteam.cli.output import print_json, print_rows
+from gnnteam.cli.output import print_bars, print_json, print_rows
 from gnnteam.errors import ConfigError
 
 if TYPE_CHECKING:
     from gnnteam.data.statistics import Statistics
 
-BAR_WIDTH = 40
 MOST_YEAR_ROWS = 20
 
 
 @click.command()
 @click.argument("source", metavar="DATA", required=False)
 @click.option("--data", metavar="PATH|NAME", help="The same as DATA, as other commands take it.")
-@expert_table
+@options.experts
 @options.list_separator
-@click.option(
-    "--group", "groups", metavar="COLUMN", multiple=True, help="Also group experts by it."
-)
+@options.listed("--groups", metavar="COLUMNS", help_text="Also group experts by these.")
 @click.option("--out", type=options.OUTPUT_FILE, help="Also write a page with plots: FILE.html.")
-@overwrite
+@options.overwrite
 @options.as_json
 def stats(
     source: str | None,
@@ -90,7 +85,7 @@ def _print_summary(data: "Statistics") -> None:
 
 def _print_charts(data: "Statistics") -> None:
     for label, counts in data.distributions().items():
-        _print_bars(label, f"{label.split()[-1]}s", counts.bins())
+        print_bars(label, f"{label.split()[-1]}s", counts.bins())
     if data.years:
         first, last = min(data.years), max(data.years)
         step = (last - first) // MOST_YEAR_ROWS + 1
@@ -101,18 +96,7 @@ def _print_charts(data: "Statistics") -> None:
             )
             for span in spans
         }
-        _print_bars("Year", "teams", counts_by_span)
-
-
-def _print_bars(heading: str, unit: str, counts: Mapping[str, int]) -> None:
-    click.echo()
-    scale = BAR_WIDTH / max(counts.values())
-    print_rows(
-        [
-            {heading: label, unit: count, "": "#" * round(scale * count)}
-            for label, count in counts.items()
-        ]
-    )
+        print_bars("Year", "teams", counts_by_span)
 
 
 def _print_groups(data: "Statistics") -> None:
