@@ -1,21 +1,28 @@
 """Atomic writes: a reader sees the old output or the new one, never half of either."""
 
+import errno
+import glob
 import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 # What a file manager leaves in a folder that it has shown.
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_SCRATCH_SUFFIX = ".gnnteam-draft"
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+_SECONDS_TO_LOCK = 60
 
 
 def names_in(folder: Path) -> list[str]:
     """What a folder holds, if it exists, apart from litter."""
-    return sorted({path.name for path in folder.iterdir()} - LITTER) if folder.exists() else []
+    names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    return sorted(name for name in names - LITTER if not name.endswith(_SCRATCH_SUFFIX))
 
 
 @contextmanager
@@ -28,10 +35,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     # A mount point cannot be swapped, and a shell would be left in the old working folder.
     stays = target.is_dir() and (os.path.ismount(target) or target.samefile("."))
-    home = target if stays else target.parent
-    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=home))
-    draft, displaced = scratch / target.name, scratch / f"{target.name}.old"
-    try:
+    with _scratch_folder(target, target if stays else target.parent) as scratch:
+        draft, displaced = scratch / target.name, _displaced(scratch, target)
         yield draft
         if draft.is_dir() and stays:
             displaced.mkdir()
@@ -42,10 +47,43 @@ def atomic_path(target: Path) -> Iterator[Path]:
         if draft.is_dir() and target.is_dir():
             target.rename(displaced)
         draft.replace(target)
-    finally:
-        if displaced.exists() and not target.exists():
-            displaced.rename(target)
-        shutil.rmtree(scratch)
+
+
+@contextmanager
+def _scratch_folder(target: Path, home: Path) -> Iterator[Path]:
+    """It is locked while in use, so that a later writer can clear away a killed one's."""
+    from filelock import FileLock
+
+    prefix = f".{target.name}."
+    for left in home.glob(f"{glob.escape(prefix)}{'?' * 8}{_SCRATCH_SUFFIX}"):
+        with suppress(OSError):  # It is in use, or somebody else's.
+            # Without a draft, its writer may be just about to take the lock.
+            begun = any(left.glob(f"{glob.escape(target.name)}*"))
+            if begun or time.time() - left.stat().st_mtime > _SECONDS_TO_LOCK:
+                with FileLock(left / f"{prefix}lock", timeout=0):
+                    _clear(left, target)
+    try:
+        scratch = Path(tempfile.mkdtemp(_SCRATCH_SUFFIX, prefix, home))
+        with FileLock(scratch / f"{prefix}lock"):
+            try:
+                yield scratch
+            finally:
+                _clear(scratch, target)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        problem = f"{os.strerror(error.errno)}; make room and run this again. Not written"
+        raise OSError(error.errno, problem, str(target)) from error
+
+
+def _displaced(scratch: Path, target: Path) -> Path:
+    return scratch / f"{target.name}.old"
+
+
+def _clear(scratch: Path, target: Path) -> None:
+    if _displaced(scratch, target).exists() and not target.exists():
+        _displaced(scratch, target).rename(target)
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:
