@@ -31,6 +31,7 @@ TRIED = {
     "most": (5, 8, 12, 20),
     "pair_weight": (0.25, 0.5, 1),
 }
+TRIED_WITH_MODEL = {"model_power": (4, 16, 40)}
 
 
 def main() -> None:
@@ -50,16 +51,19 @@ def tune(run: Run, arguments: argparse.Namespace) -> list[dict]:
     past, held_out = run.teams.take(split.train), sample(run.teams.take(split.valid), arguments)
     knn = Weights("knn", settings=run.manifest["baselines"]["knn"]["settings"])
     scorer, rows = make_scorer(knn, past, CPU), []
-    changes = [{name: value} for name, values in TRIED.items() for value in values]
+    tried = TRIED_WITH_MODEL if arguments.text_model else TRIED
+    changes = [{name: value} for name, values in tried.items() for value in values]
     for matching in dict.fromkeys([Matching(), *(replace(Matching(), **c) for c in changes)]):
-        chosen = choose(SkillFinder.of(past, matching=matching), held_out)
+        chosen = choose(
+            SkillFinder.of(newest(past, arguments), arguments.text_model, matching), held_out
+        )
         rows.append(asdict(matching) | judge(scorer, chosen, held_out))
     return rows
 
 
 def measure(run: Run, arguments: argparse.Namespace) -> list[dict]:
     past, held_out = run.teams, sample(run.test_teams, arguments)
-    searched = past.take(np.argsort(past.years, kind="stable")[-(arguments.titles or len(past)) :])
+    searched = newest(past, arguments)
     finders = {
         "nearest title": SkillFinder.of(searched, matching=Matching(titles=1)),
         "TF-IDF": SkillFinder.of(searched),
@@ -75,6 +79,10 @@ def measure(run: Run, arguments: argparse.Namespace) -> list[dict]:
     return [
         {"request": name} | judge(run.scorer, chosen, held_out) for name, chosen in requests.items()
     ]
+
+
+def newest(teams: Teams, arguments: argparse.Namespace) -> Teams:
+    return teams.take(np.argsort(teams.years, kind="stable")[-(arguments.titles or len(teams)) :])
 
 
 def sample(teams: Teams, arguments: argparse.Namespace) -> Teams:

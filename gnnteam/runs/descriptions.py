@@ -32,6 +32,7 @@ class Matching:
     Attributes:
         titles: how many of the nearest titles vote for their teams' skills.
         power: a vote weighs the title's cosine to this power.
+        model_power: the same for a text model, whose cosines lie closer together.
         cutoff: the share of the best score that a skill needs.
         most: the number of skills that are chosen at most.
         pair_weight: what a pair of adjacent words weighs beside a word.
@@ -39,6 +40,7 @@ class Matching:
 
     titles: int = 30
     power: float = 4
+    model_power: float = 16
     cutoff: float = 0.25
     most: int = 8
     pair_weight: float = 0.5
@@ -140,7 +142,8 @@ class SkillFinder:
         if not len(nearest):
             return np.zeros(len(self.skills))
         nearest = nearest[np.argsort(-similarities[nearest], kind="stable")[: self.matching.titles]]
-        weights = similarities[nearest].astype(float) ** self.matching.power
+        power = self.matching.model_power if self.model else self.matching.power
+        weights = (similarities[nearest] / similarities[nearest[0]]) ** power
         return (weights / weights.sum() * similarities[nearest[0]]) @ self._needs[nearest]
 
     def _similarities(self, text: str) -> tuple[np.ndarray, np.ndarray]:
@@ -150,7 +153,8 @@ class SkillFinder:
         named = np.ones(query.nnz) @ names[query.indices]
         if self.model is None or not text.strip():
             return query.data @ titles[query.indices], named
-        cosines = (self._vectors @ self.model.embed([text])[0]).clip(0, 1)
+        (rows, vectors), cosines = self._vectors, np.zeros(len(self._titles) + len(self.skills))
+        cosines[rows] = (vectors @ self.model.embed([text])[0]).clip(0, 1)
         return cosines[: len(self._titles)], np.maximum(named, cosines[len(self._titles) :])
 
     @cached_property
@@ -164,14 +168,15 @@ class SkillFinder:
         return csr_array(rows[:count].T), csr_array(rows[count:].power(2).T)
 
     @cached_property
-    def _vectors(self) -> np.ndarray:
-        """Of the titles and then the names. A code means nothing to a language model."""
+    def _vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the titles and names have words, as a code has not, and their vectors."""
         assert self.model is not None
-        names = [name if _WORD.search(name) else "" for name in self._names.to_pylist()]
-        texts = [*self._titles.fill_null("").to_pylist(), *names]
-        if not any(map(str.strip, texts)):
+        names = [name if _WORD.search(name) else None for name in self._names.to_pylist()]
+        texts = {n: text for n, text in enumerate([*self._titles.to_pylist(), *names]) if text}
+        if not texts:
             raise DataError("the skills are codes and no team has a title: no text to compare with")
-        return self.model.embed(texts, cache_folder() / "texts")
+        vectors = self.model.embed(list(texts.values()), cache_folder() / "texts")
+        return np.array(list(texts)), vectors
 
     @cached_property
     def _teams_by_skill(self) -> csr_array:

@@ -16,7 +16,7 @@ from gnnteam.data.words import plain_letters
 from gnnteam.errors import DataError, RunError
 from gnnteam.models.scorer import Embeddings, Scorer
 from gnnteam.runs.asking import ask, describe_unknown
-from gnnteam.runs.query import Query
+from gnnteam.runs.query import Query, validated
 
 LISTED = 10
 
@@ -112,7 +112,7 @@ class Profiles:
         if embeddings is None:
             raise RunError("this model has no embeddings; train path, sage or gat")
         _rows("skill", teams.skill_vocabulary, [skill for each in requests for skill in each])
-        queries = [Query(skills=tuple(each)) for each in requests]
+        queries = [validated(Query, skills=each) for each in requests]
         found = {
             "experts": embeddings.experts[_rows("expert", teams.expert_vocabulary, experts)],
             "skills": embeddings.skills[_rows("skill", teams.skill_vocabulary, skills)],

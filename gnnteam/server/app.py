@@ -85,6 +85,8 @@ async def _refuse(_request: Request, error: GnnteamError) -> JSONResponse:
 
 async def _refuse_invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
     problem = error.errors()[0]
+    if (problem["type"], problem["loc"]) == ("missing", ("body",)):
+        return JSONResponse({"detail": "the request has no body; send JSON"}, 422)
     field = ".".join(str(part) for part in problem["loc"][1:]).removeprefix("request")
     cause = problem["msg"].removeprefix("Value error, ").replace("Tuple", "List")
     cause = cause.replace("valid tuple", "list").replace(" after validation", "")

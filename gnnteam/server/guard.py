@@ -118,14 +118,16 @@ async def _json_body(request: Request) -> bytes:
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limits.BODY_BYTES:
         raise too_large
-    # Browsers let other sites post forms and plain text without asking first, but not JSON.
-    if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
-        raise HTTPException(415, "send JSON, with the header 'Content-Type: application/json'")
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limits.BODY_BYTES:
             raise too_large
+    if not body:
+        return b""
+    # Browsers let other sites post forms and plain text without asking first, but not JSON.
+    if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
+        raise HTTPException(415, "send JSON, with the header 'Content-Type: application/json'")
     try:
         msgspec.json.decode(body)  # Unlike json, it refuses NaN and broken Unicode.
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

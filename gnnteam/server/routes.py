@@ -1,5 +1,6 @@
 """The API's operations. Their docstrings are their descriptions in ``/openapi.json``."""
 
+import asyncio
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from gnnteam.runs.profiles import Person, Similar
 from gnnteam.runs.query import Answer
 from gnnteam.server import limits, schemas
 from gnnteam.server.served import Served
+
+CLIENT_LEFT = 499
 
 router = APIRouter()
 
@@ -75,7 +78,14 @@ async def form(
 ) -> Any:
     """Compose the best few teams that cover some skills and keep some rules."""
     search = await run_in_threadpool(served.search, body)
-    found = await request.app.state.solvers.solve(served.composer.pool, search)
+    solving = asyncio.create_task(request.app.state.solvers.solve(served.composer.pool, search))
+    # The body has been read, so the next message says that the client has left.
+    leaving = asyncio.ensure_future(request.receive())
+    await asyncio.wait([solving, leaving], return_when=asyncio.FIRST_COMPLETED)
+    leaving.cancel()
+    if solving.cancel():  # A search that has not begun gives up its place in the queue.
+        return Response(status_code=CLIENT_LEFT)
+    found = solving.result()
     if format == "json":
         return found.to_dict()
     return await run_in_threadpool(_csv, found.rows(), ("team", "expert"), "teams.csv")
@@ -143,7 +153,7 @@ def _listed(answers: list[Answer]) -> list[dict[str, Any]]:
 
 def _csv(rows: list[dict[str, Any]], headings: tuple[str, ...], name: str) -> Response:
     """Through the one writer of tables, which keeps a spreadsheet from running text."""
-    columns = dict.fromkeys(column for row in rows or [headings] for column in row)
+    columns = dict.fromkeys(column for row in rows for column in row) or headings
     table = pa.table({column: [row.get(column) for row in rows] for column in columns})
     with tempfile.TemporaryDirectory() as folder:
         write_table(table, path := Path(folder, name))

@@ -1,5 +1,6 @@
 """The bodies of requests and answers. A field that an answer's class lacks is never sent."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -29,7 +30,6 @@ Names = Annotated[tuple[Name, ...], Field(max_length=most.LIST_ITEMS)]
 Text = Annotated[str, Field(max_length=most.TEXT_CHARACTERS)]
 Size = Annotated[int, Field(ge=0, le=most.TEAM_SIZE, strict=True)]
 Number = Annotated[float, Field(strict=True)]
-_FEW: dict[str, Any] = {"max_length": most.RULES}
 
 
 def _as_in_query(name: str, default: Any, **bounds: Any) -> Any:
@@ -77,22 +77,30 @@ class FormRequest(Settings):
     skills: Names = Field((), description="The skills that the team must cover.")
     text: Text | None = _as_in_query("text", None)
     objectives: dict[Name, Number] = Field(
-        {}, description=f"Weights; by default fit alone. Of {', '.join(OBJECTIVES)}.", **_FEW
+        {},
+        description=f"Weights; by default fit alone. Of {', '.join(OBJECTIVES)}.",
+        max_length=most.RULES,
     )
-    limits: dict[Name, Number] = Field({}, description="Objectives' worst allowed values.", **_FEW)
+    limits: dict[Name, Number] = Field(
+        {}, description="Objectives' worst allowed values.", max_length=most.RULES
+    )
     budget: Number | None = Field(None, ge=0, description="The highest total price.")
     size: Size | None = Field(None, description="Exactly this many people.")
     min_size: Size | None = None
     max_size: Size | None = None
     include: Names = Field((), description="Ids of those who must be on the team.")
     exclude: Names = Field((), description="Ids of those who take no part.")
-    apart: list[Annotated[list[Name], Field(min_length=2, **_FEW)]] = Field(
-        [], description="Groups of ids, of each of which at most one may join.", **_FEW
+    apart: list[Annotated[list[Name], Field(min_length=2, max_length=most.RULES)]] = Field(
+        [],
+        description="Groups of ids, of each of which at most one may join.",
+        max_length=most.RULES,
     )
     holders: dict[Name, Size] = Field({}, description="Holders of a skill, or of each: `*`.")
     min_level: dict[Name, Number] = Field({}, description="The level it takes to hold it.")
-    quotas: list[QuotaRule] = Field([], **_FEW)
-    places: tuple[Name, ...] = Field((), description="Only people with such a location.", **_FEW)
+    quotas: list[QuotaRule] = Field([], max_length=most.RULES)
+    places: tuple[Name, ...] = Field(
+        (), description="Only people with such a location.", max_length=most.RULES
+    )
     where: Limits | None = Field(None, description="Limits by region, distance or time zone.")
     max_load: Number | None = Field(None, description="Leave out people with this load or more.")
     solver: Annotated[str, one_of(SOLVERS)] = Field("auto", description=", ".join(SOLVERS))
@@ -107,6 +115,8 @@ class FormRequest(Settings):
     def _check(self) -> "FormRequest":
         if not (self.skills or self.text):
             raise ValueError("give skills or a text")
+        if sum(math.comb(len(group), 2) for group in self.apart) > most.PAIRS_APART:
+            raise ValueError(f"up to {most.PAIRS_APART} pairs of people can be kept apart")
         if self.solver != "auto" and (self.pareto or self.seconds):
             raise ValueError("pareto and seconds need the default solver")
         return self
@@ -118,7 +128,8 @@ class FormRequest(Settings):
 
     def request(self) -> Request:
         rules = {n: value for n, value in self if n not in ("text", *self.settings())}
-        return team_request(**rules | {"quotas": tuple(Quota(**dict(q)) for q in self.quotas)})
+        rules["quotas"] = tuple(Quota(**dict(quota)) for quota in self.quotas)
+        return team_request(**rules)
 
 
 class Description(Settings):

@@ -1,6 +1,7 @@
 """One state of a run, ready to answer. A request keeps the state with which it began."""
 
 import asyncio
+import gc
 import hashlib
 import logging
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ from gnnteam.formation.objectives import OBJECTIVES
 from gnnteam.runs.composing import Composer, Search
 from gnnteam.runs.folder import MANIFEST
 from gnnteam.runs.profiles import Profiles
-from gnnteam.runs.query import Answer, Query
+from gnnteam.runs.query import Answer, Query, validated
 from gnnteam.runs.run import open_run
 from gnnteam.runs.state import CONTENTS
 from gnnteam.server.disclosure import Disclosure
@@ -33,7 +34,8 @@ from gnnteam.server.schemas import About, Expert, FormRequest, Skill
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
-MERGED, MERGED_SLOW = 64, 4
+MERGED, MERGED_SLOW = 64, 8
+LONGEST_QUICK_LIST = 100
 MOST_QUOTA_VALUES = 12
 EXAMPLES, LONGEST_EXAMPLE = 3, 70
 
@@ -54,8 +56,8 @@ class Served:
         self.profiles.search(self.teams.expert_vocabulary.ids[0])
 
     async def answer(self, queries: Sequence[Query]) -> list[Answer]:
-        """Explanations and descriptions take ten times as long, and have their own queue."""
-        slow = any(query.explain or query.text for query in queries)
+        """Requests that may take ten times as long as a plain one have their own queue."""
+        slow = any(q.explain or q.text or q.limits or q.k > LONGEST_QUICK_LIST for q in queries)
         return await (self._slow if slow else self._quick)(queries)
 
     @cached_property
@@ -86,7 +88,7 @@ class Served:
         attributes = {name: cell.cast(pa.string()).as_py() for name, cell in cells.items()}
         rows = teams.skill_vocabulary.find(use.skill for use in profile.skills)
         skills = list(map(self._skill, rows, (use.past_teams for use in profile.skills)))
-        return Expert(**vars(profile) | {"skills": skills, "attributes": attributes})
+        return Expert.model_validate(vars(profile) | {"skills": skills, "attributes": attributes})
 
     def _skill(self, row: int, past_teams: int) -> Skill:
         name, keywords = self.teams.skill_vocabulary.ids[row], self.run.finder.keywords(row)
@@ -114,7 +116,7 @@ class Served:
 
     def _describe(self) -> About:
         teams, scorer, disclosure = self.teams, self.run.scorer, self.disclosure
-        trial = Query(skills=teams.skill_vocabulary.ids[:1], k=1, explain=True)
+        trial = validated(Query, skills=teams.skill_vocabulary.ids[:1], k=1, explain=True)
         usable = set(teams.experts.column_names) - set(disclosure.protected)
         features = {
             "explain": self.run.answer([trial])[0].error is None,
@@ -181,6 +183,7 @@ class Watched:
         state = fingerprint(self.path)
         if not state or state in (self.current.state, self._failed):
             return
+        gc.collect()  # The state before the present one may still be in memory.
         try:
             self.current = self._load()
         except Exception as error:  # Whatever it is, following must go on.

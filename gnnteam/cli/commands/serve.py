@@ -1,5 +1,6 @@
 """``gnnteam serve``: a run's HTTP API, and a page for finding a team."""
 
+import gc
 import os
 import socket
 from contextlib import suppress
@@ -52,6 +53,7 @@ def command(
         from gnnteam.server.app import create_app
         from gnnteam.server.disclosure import Disclosure
 
+        gc.freeze()  # Or each full collection pauses requests to go over torch's modules.
         disclosure = Disclosure(show, group_by, allow_quotas)
         app = create_app(run, access=access, disclosure=disclosure, text_model=text_model)
         torch.set_num_threads(1)  # Requests are small, and the other cores have other work.

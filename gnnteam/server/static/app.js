@@ -3,7 +3,7 @@
 import { get, latestOnly, post } from "./api.js";
 import { $, announce, count, h, problem, show } from "./dom.js";
 import { expertList } from "./experts.js";
-import { keywordsOf, learn, lookUp, nameOf, skillLabel } from "./labels.js";
+import { groupLabel, keywordsOf, learn, lookUp, nameOf, skillLabel } from "./labels.js";
 import { panel } from "./panel.js";
 import { openProfile } from "./people.js";
 import { picker } from "./picker.js";
@@ -98,7 +98,7 @@ function offerOptions() {
   offer("groups", about.groups.map((name) => [name]));
   offer("method", about.methods.map((name) => [name]));
   offer("quota", Object.entries(about.quotas)
-    .flatMap(([column, values]) => values.map((value) => [`${column}=${value}`, `${column}: ${value}`])));
+    .flatMap(([column, values]) => values.map((value) => [`${column}=${value}`, `${column}: ${groupLabel(value)}`])));
   show($("#zones"), Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
 }
 

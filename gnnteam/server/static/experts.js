@@ -1,15 +1,19 @@
 // The ranked list, with the evidence for each expert.
 
 import { count, h, number } from "./dom.js";
-import { learn, skillLabel } from "./labels.js";
+import { groupLabel, learn, skillLabel } from "./labels.js";
 import { choices, nameButton, pastTeam } from "./people.js";
-import { request } from "./request.js";
+import { rankingBody, request } from "./request.js";
 
 export function expertList(answer, calibrated) {
   const experts = learn(answer.recommendations);
   if (!experts.length) return h("p", { class: "empty" }, "Nobody is left. Loosen the rules on place, or exclude fewer people.");
   const best = Math.max(...experts.map(ownScore));
-  const meaning = calibrated ? "The figure is the chance of being on such a team." : "Scores compare only within this list.";
+  // Balanced by a protected column, a list keeps its old scores, since its own would tell who moved.
+  const meaning =
+    rankingBody().fairness && !("model_score" in experts[0]) ? "In this balanced list, each figure belongs to the place, not the person."
+    : calibrated ? "The figure is the chance of being on such a team."
+    : "Scores compare only within this list.";
   return [
     h("p", { class: "faint" }, request.pin.length > 0 && "Who would join the pinned people. ", meaning),
     h("ol", { class: "ranking" }, experts.map((expert) => row(expert, best, calibrated))),
@@ -23,7 +27,7 @@ function row(expert, best, calibrated) {
   const score = ownScore(expert);
   return h("li", {},
     h("span", { class: "rank", "aria-hidden": true }, expert.rank),
-    h("div", { class: "who" }, nameButton(expert.expert), expert.group && h("span", { class: "tag" }, expert.group)),
+    h("div", { class: "who" }, nameButton(expert.expert), expert.group && h("span", { class: "tag" }, groupLabel(expert.group))),
     h("span", { class: "score" },
       calibrated && h("progress", { value: score, max: best, "aria-hidden": true }),
       calibrated ? percent(score) : number(score)),
@@ -41,6 +45,6 @@ function evidence({ teams, skills }) {
   const use = ({ skill, past_teams }) =>
     h("li", { title: `Used in ${count(past_teams, "past team")}` }, skillLabel(skill), ` ×${past_teams}`);
   return h("div", { class: "evidence" },
-    h("ul", { class: "past-teams", "aria-label": "Past teams" }, teams.map((team) => h("li", {}, pastTeam(team), shared(team)))),
-    h("ul", { class: "chips", "aria-label": "Skills used" }, skills.map(use)));
+    teams.length > 0 && h("ul", { class: "past-teams", "aria-label": "Past teams" }, teams.map((team) => h("li", {}, pastTeam(team), shared(team)))),
+    skills.length > 0 && h("ul", { class: "chips", "aria-label": "Skills used" }, skills.map(use)));
 }

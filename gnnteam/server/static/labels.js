@@ -7,6 +7,7 @@ const names = new Map();
 const keywords = new Map();
 
 export const nameOf = (id) => names.get(id) || id;
+export const groupLabel = (group) => (group === "unpopular" ? "less known" : group === "popular" ? "well known" : group);
 export const keywordsOf = (skill) => keywords.get(skill)?.join(", ") ?? "";
 
 /** Remember the names in any answer's rows of experts or of skills. */

@@ -1,0 +1,14 @@
+"""A Schemathesis hook. Made-up skills and ids are refused at once, and so test little."""
+
+import schemathesis
+
+KNOWN = {"skills": ["python", "writing"], "include": ["e001"], "exclude": ["e002"], "text": None}
+
+
+@schemathesis.hook
+def map_body(context, body):
+    asks = context.operation.path in ("/recommend", "/form")
+    if not (asks and isinstance(body, dict)) or len(str(body)) % 4 == 0:
+        return body
+    body = {name: KNOWN.get(name, value) for name, value in body.items()}
+    return body | {"skills": KNOWN["skills"]}
