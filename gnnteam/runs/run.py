@@ -25,11 +25,13 @@ from gnnteam.runs.asking import ask_one, unknown
 from gnnteam.runs.audit import audit_scorer, audit_without_answers, default_groupings
 from gnnteam.runs.descriptions import SkillFinder
 from gnnteam.runs.export import WRITERS, export_embeddings
-from gnnteam.runs.held_out import HeldOut
+from gnnteam.runs.held_out import HeldOut, counted
 from gnnteam.runs.query import Answer, Query, Recommendation, before_and_after, validated
 from gnnteam.runs.recommender import Recommender
 from gnnteam.runs.results import Evaluation, evaluate
+from gnnteam.runs.snapshots import snapshot_state
 from gnnteam.runs.state import State, load_teams
+from gnnteam.runs.team_chances import TeamChance, TeamChances
 
 logger = logging.getLogger(__name__)
 
@@ -41,14 +43,21 @@ class Run:
     """One state of a run folder: ``serving`` has seen all teams, ``tested`` no test team.
 
     ``text_model`` is a sentence-transformers model for descriptions, in place of TF-IDF.
+    ``snapshot`` takes a stream back to the end of that period, such as ``"2020"``.
     """
 
     def __init__(
-        self, path: Path, state: str, device: torch.device, text_model: str | None = None
+        self,
+        path: Path,
+        state: str,
+        device: torch.device,
+        text_model: str | None = None,
+        snapshot: str | None = None,
     ) -> None:
         if state not in folder.STATES:
             raise ConfigError(f"no state {state!r}; a run has {' and '.join(folder.STATES)}")
         self.path, self.state, self.device, self.text_model = path, state, device, text_model
+        self.snapshot = snapshot
         self.manifest = folder.read_manifest(path)
 
     def __repr__(self) -> str:
@@ -57,6 +66,8 @@ class Run:
     @cached_property
     def scorer(self) -> Scorer:
         state = State.load(self.path / self.state)
+        if self.snapshot is not None:
+            state = snapshot_state(self.path, state, str(self.snapshot))
         with folder.reading(self.path / self.state), within_memory(self.device):
             return make_scorer(state.weights, state.teams, self.device)
 
@@ -71,11 +82,16 @@ class Run:
         return self._recommender.finder
 
     @cached_property
-    def test_teams(self) -> Teams:
-        """The teams on which the run is measured."""
+    def kept_teams(self) -> Teams:
+        """The teams that were kept from the tested state, whatever their outcome."""
         if not self.manifest["teams"]["test"]:
             raise RunError(f"{self.path} kept no test teams; train with another --split to measure")
         return load_teams(self.path / folder.TEST_TEAMS)
+
+    @cached_property
+    def test_teams(self) -> Teams:
+        """Those of them on which rankings are measured."""
+        return counted(self.kept_teams, self.manifest)
 
     @property
     def held_out(self) -> HeldOut:
@@ -149,6 +165,14 @@ class Run:
         [(_, scores)] = score_blocks(self.scorer, summarise(self.scorer, requests))
         return self.scorer.membership(scores)[0].cpu().numpy()
 
+    def score_team(self, members: Sequence[str], skills: Sequence[str] = ()) -> TeamChance:
+        """The chance that a proposed team succeeds, and what pushes it up or down."""
+        return self.chances.score(_as_list(members), _as_list(skills))
+
+    @cached_property
+    def chances(self) -> TeamChances:
+        return TeamChances(self)
+
     def unknown_skills(self, skills: Sequence[str]) -> list[str]:
         return unknown(self.teams.skill_vocabulary, skills)
 
@@ -198,6 +222,7 @@ class Run:
     ) -> dict[str, Any]:
         """Write expert, skill and team vectors into the folder ``out``, and return the recipe."""
         about = {"model": self.manifest["model"], "state": self.state}
+        about |= {} if self.snapshot is None else {"snapshot": str(self.snapshot)}
         out = Path(out).expanduser()
         return export_embeddings(self.scorer, out, _as_list(formats), about, overwrite)
 
@@ -207,7 +232,7 @@ class Run:
 
     @property
     def _tested(self) -> "Run":
-        return self if self.state == "tested" else self._reopened_as_tested
+        return self if (self.state, self.snapshot) == ("tested", None) else self._reopened_as_tested
 
     @cached_property
     def _reopened_as_tested(self) -> "Run":
@@ -226,9 +251,10 @@ def open_run(
     device: str | torch.device = "cpu",
     *,
     text_model: str | None = None,
+    snapshot: str | None = None,
 ) -> Run:
     """Open a run folder. Nothing in it is executed."""
-    return Run(Path(path).expanduser(), state, checked_device(device), text_model)
+    return Run(Path(path).expanduser(), state, checked_device(device), text_model, snapshot)
 
 
 def _as_list(items: Sequence[str]) -> list[str]:

@@ -157,7 +157,7 @@ def evaluate_chances(run: "Run") -> dict[str, Any]:
 
     teams = load_teams(run.path / "tested")
     rows, past, succeeded = _history(teams, run.path)
-    test = run.test_teams.take(np.flatnonzero(run.test_teams.outcomes))
+    test = run.kept_teams.take(np.flatnonzero(run.kept_teams.outcomes))
     outcomes = test.outcomes > 0
     if outcomes.all() or not outcomes.any():
         raise RunError(

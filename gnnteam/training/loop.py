@@ -98,7 +98,7 @@ def run_trainer(
         resume = checkpoint if checkpoint and checkpoint.exists() else None
         trainer.fit(module, epochs, [0], ckpt_path=resume, weights_only=True)
     module.to(device)  # Lightning leaves it on the CPU.
-    module.trainer = None  # type: ignore[assignment]
+    module.trainer = None
     module.zero_grad()
 
 

@@ -40,7 +40,7 @@ def watch_files(event, arguments):
 
 TeamModule.training_step, evaluation.summarise = watched_step, watched_summarise
 sys.addaudithook(watch_files)
-teams = gnnteam.generate(601, skills=80, experts=150, seed=1)
+teams = gnnteam.generate(602, skills=80, experts=150, seed=1)
 gnnteam.train(teams, split="temporal:2023", out=f"{home}/run", settings=json.loads(sys.argv[2]))
 with open(f"{home}/{os.environ.get('RANK') or os.environ['SLURM_PROCID']}.json", "w") as file:
     json.dump(notes, file)

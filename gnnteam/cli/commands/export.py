@@ -27,16 +27,23 @@ FORMATS = ("parquet", "npy", "word2vec")
     show_default=True,
     help="tested has seen no test team.",
 )
+@click.option("--snapshot", metavar="PERIOD", help="Of a stream: as they were then, such as 2020.")
 @options.overwrite
 @options.as_json
 def command(
-    run: Path, out: Path, formats: tuple[str, ...], state: str, overwrite: bool, as_json: bool
+    run: Path,
+    out: Path,
+    formats: tuple[str, ...],
+    state: str,
+    snapshot: str | None,
+    overwrite: bool,
+    as_json: bool,
 ) -> None:
     """Write expert, skill and team vectors for other tools."""
     from gnnteam.runs.run import open_run
 
     out = out.expanduser()
-    recipe = open_run(run, state).export(out, formats, overwrite=overwrite)
+    recipe = open_run(run, state, snapshot=snapshot).export(out, formats, overwrite=overwrite)
     if as_json:
         print_json(
             {"out": str(out), "files": sorted(path.name for path in out.iterdir()), **recipe}

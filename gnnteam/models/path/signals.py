@@ -4,6 +4,7 @@ Each signal adds a few features to the teams and experts of a subgraph.
 """
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import torch
@@ -139,5 +140,9 @@ class Membership(Signal):
 
 
 def signal_classes(config: PathConfig) -> list[type[Signal]]:
-    wanted = {Places: config.place, Outcomes: config.outcomes, Membership: config.groups}
+    wanted: dict[Any, object] = {
+        Places: config.place,
+        Outcomes: config.outcomes,
+        Membership: config.groups,
+    }
     return [kind for kind, is_wanted in wanted.items() if is_wanted]
