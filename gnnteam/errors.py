@@ -2,7 +2,10 @@
 
 import difflib
 import importlib
+import shlex
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 
 
@@ -44,6 +47,28 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise GnnteamError(
-            f'this needs {module} ({error}); in the gnnteam folder, run: pip install ".[{extra}]"'
-        ) from error
+        raise GnnteamError(f"this needs {module} ({error}); {_remedy(extra)}") from error
+
+
+def _remedy(extra: str) -> str:
+    """It names the extra's own packages, and so works wherever gnnteam itself came from."""
+    from importlib import metadata, util
+
+    from packaging.requirements import Requirement
+
+    try:
+        declared = [Requirement(line) for line in metadata.requires("gnnteam") or []]
+    except metadata.PackageNotFoundError:  # It runs from a checkout.
+        wanted = ["-e", f"{Path(__file__).parents[1]}[{extra}]"]
+    else:
+        wanted = [
+            f"{each.name}{each.specifier}"
+            for each in declared
+            if each.marker and each.marker.evaluate({"extra": extra})
+        ]
+    if not wanted:
+        return f"the extra '{extra}' is not available for this version of Python"
+    pip = [sys.executable, "-m", "pip", "install"]
+    if not util.find_spec("pip"):  # As in the environments that uv makes.
+        pip = ["uv", "pip", "install", "--python", sys.executable]
+    return f"to install the extra '{extra}', run: {shlex.join([*pip, *wanted])}"

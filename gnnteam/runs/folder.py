@@ -22,6 +22,7 @@ TEST_TEAMS = "test"
 SNAPSHOTS = "snapshots"
 STATES = ("tested", "serving")
 UNFINISHED = "unfinished"
+STOPPED = "stopped-early"  # Inside UNFINISHED: the user wants no further epochs.
 OUTPUTS = (
     MANIFEST,
     CONFIG,
@@ -49,12 +50,17 @@ def resume_command(path: Path) -> str:
     return f"gnnteam train --resume {shlex.quote(str(path))}"
 
 
+def ways_on(path: Path) -> str:
+    resume = resume_command(path)
+    return f"{resume}\nOr finish it with what it has learned so far: {resume} --stop-early"
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     if not folder.is_dir():
         raise RunError(f"{folder}: no such run folder; `gnnteam train` makes one")
     if not (folder / MANIFEST).exists():
         if (folder / UNFINISHED).exists():
-            raise RunError(f"{folder} is unfinished; continue it: {resume_command(folder)}")
+            raise RunError(f"{folder} is unfinished; continue it: {ways_on(folder)}")
         raise RunError(f"{folder} is not a run, or is damaged: it has no {MANIFEST}")
     with reading(folder / MANIFEST):
         manifest = read_json(folder / MANIFEST)

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from gnnteam.data.teams import Teams
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
-from gnnteam.files import atomic_path, write_json
+from gnnteam.files import atomic_path, read_whole, write_json
 from gnnteam.models.weights import Weights
 from gnnteam.runs.folder import read_json, reading
 
@@ -36,7 +36,11 @@ class State:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        teams, weights = load_teams(folder), load_weights(verified(folder, WEIGHTS))
+        return read_whole(folder, cls._read)
+
+    @classmethod
+    def _read(cls, folder: Path) -> Self:
+        teams, weights = _read_teams(folder), load_weights(verified(folder, WEIGHTS))
         return cls(teams, weights, read_json(folder / CONTENTS).get("snapshots", ()))
 
 
@@ -70,6 +74,10 @@ def save_state(
 
 
 def load_teams(folder: Path) -> Teams:
+    return read_whole(folder, _read_teams)
+
+
+def _read_teams(folder: Path) -> Teams:
     columns, skills, experts = (
         read_parquet(verified(folder, f"{name}.parquet")) for name in ("teams", "skills", "experts")
     )

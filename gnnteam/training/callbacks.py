@@ -1,19 +1,21 @@
 """What happens around epochs: curves, early stopping, checkpoints and the progress bar."""
 
+import io
 import logging
 import time
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins import TorchCheckpointIO
 from torch import Tensor
 
 from gnnteam.errors import GnnteamError
 from gnnteam.files import atomic_path
 from gnnteam.progress import progress
-from gnnteam.ranks import on_first_rank, this_rank
+from gnnteam.ranks import on_first_rank
+from gnnteam.runs.folder import STOPPED, UNFINISHED
 
 logger = logging.getLogger(__name__)
 
@@ -101,15 +103,35 @@ class KeepBest(Callback):
 
 
 class Checkpoints(Callback):
-    """Saves between epochs, the only points from which training resumes exactly."""
+    """Saves between epochs, the only points from which training resumes exactly.
+
+    In a run that is to stop early, training ends at its checkpoint, or else after one epoch.
+    """
 
     def __init__(self, path: Path, seconds: float) -> None:
         self.path, self.seconds, self._saved = path, seconds, time.monotonic()
+        self._stopped = any((up / STOPPED).exists() for up in path.parents if up.name == UNFINISHED)
+
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        trainer.should_stop = self._stopped and trainer.ckpt_path is not None
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        trainer.should_stop |= self._stopped
         last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
         if not last and on_first_rank(lambda: time.monotonic() - self._saved >= self.seconds):
-            # Every rank has to ask, and Lightning lets the first one write.
-            with nullcontext(self.path) if this_rank().index else atomic_path(self.path) as draft:
-                trainer.save_checkpoint(draft, weights_only=False)
+            trainer.strategy.checkpoint_io = held = _HeldCheckpoint()
+            trainer.save_checkpoint(self.path, weights_only=False)  # Every rank has to ask.
+            on_first_rank(lambda: held.write(self.path))
             self._saved = time.monotonic()
+
+
+class _HeldCheckpoint(TorchCheckpointIO):
+    """Lightning would write by way of the system's temporary folder, where a kill leaves it."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], *_: Any, **__: Any) -> None:
+        self._content = io.BytesIO()
+        torch.save(checkpoint, self._content)
+
+    def write(self, path: Path) -> None:
+        with self._content, atomic_path(path) as draft:
+            draft.write_bytes(self._content.getvalue())

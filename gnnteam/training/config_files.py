@@ -72,9 +72,29 @@ def check_settings(kind: type[AnySettings], settings: Any, place: str | Path) ->
         raise ConfigError(f"{place}: {error}") from None
 
 
+def packaged_configs() -> dict[str, Path]:
+    """By name. A wheel has them inside the package, and a checkout beside it."""
+    package = Path(__file__).parents[1]
+    home = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {path.stem: path for path in sorted(home.glob("*.yaml"))}
+
+
+def find_config(path: Path) -> Path:
+    """The user's file if there is one, else the packaged one: ``gat`` or ``configs/gat.yaml``."""
+    if path.is_file():
+        return path
+    packaged = packaged_configs()
+    for name, file in packaged.items():
+        if path in (Path(name), Path("configs", file.name)):
+            return file
+    if path.is_dir():
+        raise ConfigError(f"{path} is a folder, not a config file; for data, use --data {path}")
+    hint = did_you_mean(path.stem, packaged) or f"; the packaged ones are {', '.join(packaged)}"
+    raise ConfigError(f"{path}: no such config file{hint}")
+
+
 def read_settings(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise ConfigError(f"{path}: no such config file")
+    path = find_config(path)
     content = _parse(read_text(path), str(path)) or {}
     if not isinstance(content, dict):
         raise ConfigError(f"{path}: a config holds 'key: value' lines; for data, use --data {path}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import logging
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -15,15 +16,19 @@ from gnnteam.data.groups import Groups
 from gnnteam.data.periods import periods_of
 from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError, DataError, RunError
-from gnnteam.files import names_in, write_text
+from gnnteam.files import atomic_path, names_in, recover, remove, standing, write_text
 from gnnteam.runs import folder
 from gnnteam.runs.state import CONTENTS
 from gnnteam.training.config import Config
 from gnnteam.training.config_files import dump_config
 
+logger = logging.getLogger(__name__)
+
 LOCK = ".lock"
 TRACKING = "wandb"
 FINGERPRINT = "fingerprint.txt"
+# Inside the unfinished folder: the new run, the same once the old one is out of its way, and that.
+DRAFT, ARRIVING, REPLACED = "draft", "arriving", "replaced"
 # These settings may change between an interruption and the resumption.
 INCIDENTAL = {"data", "experts", "list_separator", "gpu", "memory_gib", "wandb"}
 
@@ -44,7 +49,7 @@ def new_run_folder(model: str, data: str) -> Path:
 
 def check_destination(out: Path, overwrite: bool) -> None:
     """Only files that training wrote mark a run: anyone's folder may have a ``serving`` in it."""
-    if _is_free(out) or (out / folder.UNFINISHED / FINGERPRINT).exists():
+    if _is_free(out) or (standing(out / folder.UNFINISHED) / FINGERPRINT).exists():
         return
     if not any((out / state / CONTENTS).exists() for state in folder.STATES):
         raise RunError(f"{out} exists and is not a run; choose a new or empty folder for --out")
@@ -72,6 +77,15 @@ def locked(run: Path) -> Iterator[None]:
         lock.release()
 
 
+def tidy(run: Path) -> None:
+    """Clear away what a killed writer left in a run that is now ``locked``."""
+    work = run / folder.UNFINISHED
+    for name in (*folder.OUTPUTS, folder.UNFINISHED):
+        recover(run / name)
+    if (work / ARRIVING).exists() and (run / folder.MANIFEST).exists():
+        remove(work)
+
+
 @contextmanager
 def claimed(out: Path, config: Config, teams: Teams, overwrite: bool) -> Iterator[Path]:
     """Hold ``out``, and yield the folder for checkpoints, which stay until the run is done.
@@ -83,26 +97,40 @@ def claimed(out: Path, config: Config, teams: Teams, overwrite: bool) -> Iterato
     out.mkdir(parents=True, exist_ok=True)
     with locked(out):
         check_destination(out, overwrite)
-        work, expected = out / folder.UNFINISHED, fingerprint(config, teams)
-        stamp = work / FINGERPRINT
-        if stamp.exists() and stamp.read_text(encoding="ascii") != expected:
-            if not overwrite:
-                raise RunError(
-                    f"{out} holds an unfinished run with other data or settings; continue it with "
-                    f"`{folder.resume_command(out)}` on the same data, or pass --overwrite"
-                )
-            shutil.rmtree(work)
-        write_text(stamp, expected)
-        write_text(work / folder.CONFIG, dump_config(config))
+        work = out / folder.UNFINISHED
+        recover(work)
+        _begin(work, config, fingerprint(config, teams), overwrite)
         try:
             yield work
         except (ConfigError, DataError):
             # The same input would fail again, so there is nothing to resume.
             if was_free:
-                _remove(out / TRACKING)
-            shutil.rmtree(out if is_new else work)
+                remove(out / TRACKING)
+            remove(out if is_new else work)
             raise
-        shutil.rmtree(work)
+        except BaseException:
+            if not is_drafted(work):  # Its room may be what the user needs most.
+                shutil.rmtree(work / DRAFT, ignore_errors=True)
+            logger.info("Interrupted. To go on: %s", folder.ways_on(out))
+            raise
+        tidy(out)
+
+
+def _begin(work: Path, config: Config, expected: str, overwrite: bool) -> None:
+    out, stamp = work.parent, work / FINGERPRINT
+    if stamp.exists() and stamp.read_text(encoding="ascii") == expected:
+        write_text(work / folder.CONFIG, dump_config(config))
+        return
+    if stamp.exists() and not overwrite:
+        raise RunError(
+            f"{out} holds an unfinished run with other data or settings; continue it with "
+            f"`{folder.resume_command(out)}` on the same data, or pass --overwrite"
+        )
+    if is_drafted(work):  # The run before it may be half gone.
+        publish(work)
+    with atomic_path(work) as fresh:
+        write_text(fresh / FINGERPRINT, expected)
+        write_text(fresh / folder.CONFIG, dump_config(config))
 
 
 @contextmanager
@@ -121,7 +149,7 @@ def claimed_series(
     with locked(out):
         if overwrite:
             for path in [path for pattern in outputs for path in out.glob(pattern)]:
-                _remove(path)
+                remove(path)
         elif found and found != mark:
             raise RunError(
                 f"{out} holds a {kind} with other data or settings; "
@@ -131,19 +159,30 @@ def claimed_series(
         yield
 
 
-def publish(draft: Path, out: Path) -> None:
-    """Move a complete run into place. The manifest leaves first and arrives last."""
-    for name in folder.OUTPUTS:
-        _remove(out / name)
-    for name in reversed(folder.OUTPUTS):
-        if (draft / name).exists():
-            (draft / name).rename(out / name)
+def is_drafted(work: Path) -> bool:
+    """Whether nothing is left to do but ``publish``."""
+    return (work / DRAFT / folder.MANIFEST).exists() or (work / ARRIVING).exists()
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
+def publish(work: Path) -> None:
+    """Move a complete run into place, by renames alone. After a kill, a second call goes on.
+
+    The manifest leaves first and arrives last, so that no mixture of two runs can be opened.
+    """
+    out = work.parent
+    if not (work / ARRIVING).exists():
+        for name in folder.OUTPUTS:
+            recover(out / name)
+        (work / REPLACED).mkdir(exist_ok=True)
+        _move(folder.OUTPUTS, out, work / REPLACED)
+        (work / DRAFT).rename(work / ARRIVING)
+    _move(folder.OUTPUTS[::-1], work / ARRIVING, out)
+
+
+def _move(names: Sequence[str], source: Path, destination: Path) -> None:
+    for name in names:
+        if (source / name).exists():
+            (source / name).rename(destination / name)
 
 
 def fingerprint(config: Config, teams: Teams, more: str = "") -> str:

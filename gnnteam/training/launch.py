@@ -1,15 +1,19 @@
 """Processes for several devices: found under torchrun or srun, or else started here."""
 
+import _thread
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +27,7 @@ from gnnteam.ranks import Rank, joined
 
 Job = Callable[[torch.device], Any]
 # How long a stopped worker may take to finish its step.
-GRACE_SECONDS = 30
+GRACE_SECONDS = 10
 
 
 def run_on_devices(job: Job, gpu: str | None) -> Any:
@@ -41,6 +45,20 @@ def is_first_process() -> bool:
     """Whether this process speaks for those that a launcher started."""
     cluster = _cluster()
     return cluster is None or cluster.global_rank() == 0
+
+
+@contextmanager
+def stopping_on_sigterm() -> Iterator[None]:
+    """Let SIGTERM unwind the stack as Ctrl-C does, so that work is tidied and says how to go on."""
+
+    def stop(number: int, _frame: Any) -> None:
+        raise SystemExit(128 + number)
+
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _cluster() -> SLURMEnvironment | TorchElasticEnvironment | None:
@@ -75,9 +93,11 @@ def _supervise(job: Job, devices: Sequence[torch.device]) -> Any:
     threads = max(1, torch.get_num_threads() // len(devices))
     with tempfile.TemporaryDirectory() as home, ThreadPoolExecutor() as pool, ExitStack() as stack:
         meeting, waits = Path(home, "meeting").as_uri(), {}
-        for index, device in enumerate(devices):
-            worker, outcome = stack.enter_context(_worker(threads)), Path(home, str(index))
+        workers = [stack.enter_context(_worker(threads)) for _ in devices]
+        for index, (worker, device) in enumerate(zip(workers, devices, strict=True)):
             assert worker.stdin
+            stack.callback(_tell_to_stop, worker)  # All are told before any is waited for.
+            outcome = Path(home, str(index))
             order = level, outcome, (job, Rank(index, len(devices)), meeting, device)
             pickle.dump(order, worker.stdin)
             worker.stdin.flush()
@@ -99,38 +119,57 @@ def _failure(outcome: Path, status: int) -> Exception:
 
 @contextmanager
 def _worker(threads: int) -> Iterator[subprocess.Popen[bytes]]:
-    """A new interpreter: multiprocessing would run an unguarded user's script again."""
+    """A new interpreter: multiprocessing would run an unguarded user's script again.
+
+    In a session of its own it gets no Ctrl-C, and so hears of that once, from its supervisor.
+    """
     local = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
     environment = local | dict(os.environ) | {"OMP_NUM_THREADS": str(threads)}
+    command = [sys.executable, "-m", __name__]
     with subprocess.Popen(
-        [sys.executable, "-m", __name__], stdin=subprocess.PIPE, env=environment
+        command, stdin=subprocess.PIPE, env=environment, start_new_session=True
     ) as worker:
         try:
             yield worker
         finally:
-            worker.terminate()
-            try:
+            _tell_to_stop(worker)
+            with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
                 worker.wait(GRACE_SECONDS)
-            except subprocess.TimeoutExpired:
-                worker.kill()
+            worker.kill()
+
+
+def _tell_to_stop(worker: subprocess.Popen[bytes]) -> None:
+    assert worker.stdin
+    with suppress(BrokenPipeError):
+        worker.stdin.close()
 
 
 def _work() -> int:
-    level, outcome, arguments = pickle.load(sys.stdin.buffer)
-    log_to_standard_error(level)
-    threading.Thread(target=_end_with_supervisor, daemon=True).start()
     try:
-        outcome.write_bytes(pickle.dumps(_as_rank(*arguments)))
-    except (GnnteamError, OSError) as error:
-        outcome.write_bytes(pickle.dumps(error))
+        level, outcome, arguments = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):  # The supervisor was stopped as it gave the order.
         return 1
+    log_to_standard_error(level)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        threading.Thread(target=_stop_when_told, daemon=True).start()
+        result, status = _as_rank(*arguments), 0
+    except (GnnteamError, OSError) as error:
+        result, status = error, 1
+    except Exception:  # Mostly the loss of another rank, whose failure is the one to report.
+        result, status = RuntimeError(traceback.format_exc()), 1
     except KeyboardInterrupt:
         return 1
-    return 0
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    outcome.write_bytes(pickle.dumps(result))
+    return status
 
 
-def _end_with_supervisor() -> None:
-    os.read(sys.stdin.fileno(), 1)  # Returns when the other end of the pipe is gone.
+def _stop_when_told() -> None:
+    os.read(sys.stdin.fileno(), 1)  # Returns when the supervisor closes the pipe, or is killed.
+    _thread.interrupt_main()
+    time.sleep(GRACE_SECONDS)
     os._exit(1)
 
 

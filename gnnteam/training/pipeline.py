@@ -14,13 +14,21 @@ import torch
 from gnnteam.data.loading import load
 from gnnteam.data.teams import Teams
 from gnnteam.devices import describe_device, within_memory
+from gnnteam.errors import RunError
 from gnnteam.files import write_json
 from gnnteam.ranks import on_first_rank, this_rank
 from gnnteam.runs import folder
 from gnnteam.runs.run import Run, open_run
 from gnnteam.training.config import Config
 from gnnteam.training.config_files import load_config
-from gnnteam.training.destination import check_destination, claimed, new_run_folder, publish
+from gnnteam.training.destination import (
+    DRAFT,
+    check_destination,
+    claimed,
+    is_drafted,
+    new_run_folder,
+    publish,
+)
 from gnnteam.training.drafting import draft_run
 from gnnteam.training.fitting import Workshop
 from gnnteam.training.launch import run_on_devices
@@ -37,6 +45,7 @@ def train(
     *,
     out: str | Path | None = None,
     overwrite: bool = False,
+    stop_early: bool = False,
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Run:
@@ -44,29 +53,43 @@ def train(
 
     Args:
         data: teams, or what ``load`` takes; by default the config's.
-        config: a YAML file.
+        config: a YAML file, or the name of a packaged one, such as ``"streaming"``.
         out: the run folder; by default a new one under ``runs``. An interrupted run resumes if
             it is given the same folder, data and settings.
         overwrite: replace the run that ``out`` holds.
+        stop_early: finish an interrupted run from its checkpoint, without further epochs.
         settings: overrides with dotted keys, such as ``{"train.epochs": 5}``.
         options: top-level settings, such as ``model``, ``split``, ``seed`` and ``gpu``.
     """
     options["data"] = data.name if isinstance(data, Teams) else data
     resolved = load_config(config, given_options(options), settings or {})
     destination = None if out is None else Path(out).expanduser()
-    return train_config(resolved, data if isinstance(data, Teams) else None, destination, overwrite)
+    teams = data if isinstance(data, Teams) else None
+    return train_config(resolved, teams, destination, overwrite, stop_early)
 
 
 def train_config(
-    config: Config, teams: Teams | None = None, out: Path | None = None, overwrite: bool = False
+    config: Config,
+    teams: Teams | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+    stop_early: bool = False,
 ) -> Run:
+    if stop_early and not (out and (out / folder.UNFINISHED).exists()):
+        raise RunError("--stop-early finishes an interrupted run; name one with --resume RUN")
     if out is not None:
         check_destination(out, overwrite)
-    return open_run(run_on_devices(partial(_train_on, config, teams, out, overwrite), config.gpu))
+    job = partial(_train_on, config, teams, out, overwrite, stop_early)
+    return open_run(run_on_devices(job, config.gpu))
 
 
 def _train_on(
-    config: Config, teams: Teams | None, out: Path | None, overwrite: bool, device: torch.device
+    config: Config,
+    teams: Teams | None,
+    out: Path | None,
+    overwrite: bool,
+    stop_early: bool,
+    device: torch.device,
 ) -> Path:
     """Every rank does this, and only the first touches the folder and the tracker."""
     started, rank = time.perf_counter(), this_rank()
@@ -80,14 +103,20 @@ def _train_on(
     with ExitStack() as held, within_memory(device):
         claim = claimed(out, with_full_paths(config), teams, overwrite)
         work = on_first_rank(partial(held.enter_context, claim))
-        draft = work.resolve() / "draft"  # Arrow takes a relative "a:b/c" for a URI.
+        if on_first_rank(partial(is_drafted, work)):
+            on_first_rank(partial(publish, work))
+            return out
+        if stop_early:
+            on_first_rank((work / folder.STOPPED).touch)
+        draft = work.resolve() / DRAFT  # Arrow takes a relative "a:b/c" for a URI.
         on_first_rank(partial(shutil.rmtree, draft, ignore_errors=True))
         tracker = None if rank.index else held.enter_context(_tracked(config, out))
         workshop = Workshop(device, config.seed, tracker, work / "checkpoints")
         manifest, results = draft_run(draft, config, parts, workshop)
         manifest |= {"seconds": time.perf_counter() - started, "processes": rank.count}
+        manifest["stopped_early"] = (work / folder.STOPPED).exists()
         on_first_rank(partial(write_json, draft / folder.MANIFEST, manifest))
-        on_first_rank(partial(publish, draft, out))
+        on_first_rank(partial(publish, work))
         if tracker:
             tracker.log_results(results)
     return out
@@ -98,9 +127,6 @@ def _tracked(config: Config, out: Path) -> Iterator[Tracker]:
     tracker = Tracker(config, out)
     try:
         yield tracker
-    except (KeyboardInterrupt, SystemExit, OSError):
-        logger.info("Interrupted. To go on: %s", folder.resume_command(out))
-        raise
     finally:
         tracker.close(failed=not (out / folder.MANIFEST).exists())
 

@@ -17,13 +17,15 @@ from gnnteam.data.team_files import read_experts
 from gnnteam.data.teams import Teams
 from gnnteam.devices import CPU, choose_device, within_memory
 from gnnteam.errors import ConfigError, DataError
-from gnnteam.graph.snapshots import in_time_order
+from gnnteam.files import move, names_in
+from gnnteam.graph.snapshots import Snapshot, in_time_order
 from gnnteam.runs import folder
 from gnnteam.runs.export import check_export_folder
+from gnnteam.runs.snapshots import weights_file
 from gnnteam.runs.state import PARAMETERS, State, load_weights, verified
 from gnnteam.training.config import Config
 from gnnteam.training.config_files import load_config
-from gnnteam.training.destination import locked
+from gnnteam.training.destination import DRAFT, locked, tidy
 from gnnteam.training.drafting import write_serving
 from gnnteam.training.fitted import Fitted
 from gnnteam.training.fitting import Workshop
@@ -59,9 +61,10 @@ def update(
     if data is None and experts is None and not train:
         raise ConfigError("nothing to add: give new teams (--data) or an expert table (--experts)")
     run = Path(run).expanduser()
-    manifest = folder.read_manifest(run)
     device = choose_device(gpu) if train else CPU
-    with locked(run), _scratch(run) as checkpoints, within_memory(device):
+    manifest = folder.read_manifest(run)
+    with locked(run), _scratch(run) as work, within_memory(device):
+        tidy(run)
         check_export_folder(run / folder.EMBEDDINGS, overwrite=True)
         config, state = load_config(run / folder.CONFIG), State.load(run / "serving")
         old = state.teams
@@ -71,9 +74,10 @@ def update(
         parameters = load_weights(verified(run / "serving", PARAMETERS))
         fitted = Fitted(old, state.weights, parameters, snapshots=list(state.snapshots))
         visible = teams if manifest["dated"] else teams.undated()
-        workshop, recipe = Workshop(device, config.seed, None, checkpoints), _refitting(config)
+        workshop, recipe = Workshop(device, config.seed, None, work), _refitting(config)
         fitted = fitter(recipe, workshop).join(recipe, fitted, visible, refit=train)
-        write_serving(run, teams, fitted, workshop)
+        write_serving(work / DRAFT, teams, fitted, workshop)
+        _take_over(work / DRAFT, run, fitted)
     added = teams.num_skills - old.num_skills, teams.num_experts - old.num_experts
     return Update(len(new), *added, already_known=len(given) - len(new))
 
@@ -81,12 +85,26 @@ def update(
 @contextmanager
 def _scratch(run: Path) -> Iterator[Path]:
     """Inside the run, whose disk has room for a model. A killed update may have left one."""
-    path = run / ".update"
+    path = run.resolve() / ".update"
     shutil.rmtree(path, ignore_errors=True)
     try:
         yield path
     finally:
         shutil.rmtree(path, ignore_errors=True)
+
+
+def _take_over(draft: Path, run: Path, fitted: Fitted) -> None:
+    """The state goes last: once it has the new teams, so has all that follows from it."""
+    snapshots = run / folder.SNAPSHOTS
+    needed = {weights_file(snapshots, Snapshot.from_record(each)) for each in fitted.snapshots}
+    for stray in set(snapshots.glob("*.safetensors")) - needed:  # Of an update that was killed.
+        stray.unlink()
+    for name in names_in(draft / folder.SNAPSHOTS):
+        snapshots.mkdir(exist_ok=True)
+        (draft / folder.SNAPSHOTS / name).replace(snapshots / name)
+    if (draft / folder.EMBEDDINGS).exists():
+        move(draft / folder.EMBEDDINGS, run / folder.EMBEDDINGS)
+    move(draft / "serving", run / "serving")
 
 
 def _refitting(config: Config) -> Config:

@@ -12,7 +12,7 @@ from gnnteam.cli.training_options import data_options, model_option
 
 
 @click.command("sweep")
-@click.argument("config", required=False, type=options.INPUT_FILE)
+@click.argument("config", required=False, type=click.Path(path_type=Path))
 @data_options
 @model_option
 @click.option("--trials", type=int, help="Trials in all, with earlier ones.  [default: 20]")

@@ -10,7 +10,7 @@ from gnnteam.cli.training_options import data_options, model_option
 
 
 @click.command("train")
-@click.argument("config", required=False, type=options.INPUT_FILE)
+@click.argument("config", required=False, type=click.Path(path_type=Path))
 @data_options
 @model_option
 @click.option(
@@ -19,6 +19,9 @@ from gnnteam.cli.training_options import data_options, model_option
 @click.option("--out", type=options.FOLDER, help="The run folder; by default a new one in runs/.")
 @options.overwrite
 @click.option("--resume", type=options.FOLDER, metavar="RUN", help="Finish an interrupted run.")
+@click.option(
+    "--stop-early", is_flag=True, help="With --resume: keep what was learned, and skip the rest."
+)
 @options.assignments
 @options.as_json
 def command(
@@ -27,16 +30,20 @@ def command(
     out: Path | None,
     overwrite: bool,
     resume: Path | None,
+    stop_early: bool,
     assignments: tuple[str, ...],
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Train a model and measure it beside the baselines."""
+    """Train a model and measure it beside the baselines.
+
+    CONFIG is a YAML file, or the name of a packaged one, such as streaming.
+    """
     from gnnteam.runs.folds import FOLDS_CONFIG, has_folds
     from gnnteam.training.config_files import load_config, parse_assignments
     from gnnteam.training.destination import unfinished_config
     from gnnteam.training.folds import train_folds
-    from gnnteam.training.launch import is_first_process
+    from gnnteam.training.launch import is_first_process, stopping_on_sigterm
     from gnnteam.training.pipeline import given_options, train_config
 
     if resume:
@@ -47,11 +54,14 @@ def command(
         config, out = resume / FOLDS_CONFIG if folds else unfinished_config(resume), resume
     resolved = load_config(config, given_options(settings), parse_assignments(assignments))
     out = out and out.expanduser()
-    if folds:
-        out, results = train_folds(resolved, out, overwrite)
-    else:
-        run = train_config(resolved, out=out, overwrite=overwrite)
-        out, results = run.path, run.metrics
+    if folds and stop_early:
+        raise click.UsageError("--stop-early finishes one run; --resume that fold's own folder")
+    with stopping_on_sigterm():
+        if folds:
+            out, results = train_folds(resolved, out, overwrite)
+        else:
+            run = train_config(resolved, None, out, overwrite, stop_early)
+            out, results = run.path, run.metrics
     if not is_first_process():
         return
     if as_json:

@@ -25,9 +25,13 @@ def command(
     as_json: bool,
 ) -> None:
     """Add new teams and experts to a run."""
+    from gnnteam.training.launch import stopping_on_sigterm
     from gnnteam.training.update import update
 
-    added = update(run, data, experts=experts, list_separator=list_separator, train=train, gpu=gpu)
+    with stopping_on_sigterm():
+        added = update(
+            run, data, experts=experts, list_separator=list_separator, train=train, gpu=gpu
+        )
     if as_json:
         print_json(asdict(added))
     else:
