@@ -15,15 +15,16 @@ endif
 # An option and its value, if there is one. The value reaches the command as one word, unexpanded.
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 
-.PHONY: help train setup test lint bench gpu-check patents
+.PHONY: help train setup test lint bench gpu-check install-check patents
 
 help:
 	@echo "make train      train on real patent data, or on DATA=...; also GPU, MODEL, CONFIG, WANDB, ARGS"
 	@echo "make setup      create .venv with every extra"
 	@echo "make test       run the tests"
 	@echo "make lint       run ruff, mypy and the import order check"
-	@echo "make bench      time training beside stock PyG, on generated data or on DATA=..."
-	@echo "make gpu-check  run the CUDA tests and the benchmark"
+	@echo "make bench      time every feature through each interface; ARGS=--help lists the options"
+	@echo "make gpu-check  run the CUDA tests, and race training against stock PyG"
+	@echo "make install-check  install the wheel and the last commit afresh, and train with each"
 
 train: $(CORE) patents
 	@$(PY) -m gnnteam train $(call option,,CONFIG) $(call option,--data,DATA) \
@@ -49,8 +50,11 @@ lint: $(EVERYTHING)
 	$(PY) -m mypy
 	$(PY) -c "from importlinter.cli import lint_imports_command as main; main()"
 
-bench: $(CORE)
-	$(PY) -m experiments.speed $(call option,--data,DATA) $(call option,--gpu,GPU) $(ARGS)
+bench: $(EVERYTHING)
+	$(PY) -m experiments.benchmark $(ARGS)
+
+install-check:
+	PYTHON=$(PYTHON) TORCH=$(TORCH) scripts/check_install.sh
 
 gpu-check: $(EVERYTHING)
 	$(PY) -m pytest -q -rs tests/test_cuda.py

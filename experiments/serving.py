@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 
@@ -34,27 +35,28 @@ def main() -> None:
     run = open_run(arguments.run)
     tasks = run.test_teams.to_table()["skills"].to_pylist()
     tasks = [tasks[row] for row in np.random.default_rng(0).permutation(len(tasks))]
-    with serving(arguments.run) as port:
+    with serving(arguments.run) as (port, _):
         print_rows(asyncio.run(measure(port, tasks, arguments.clients, arguments.seconds)))
 
 
 @contextmanager
-def serving(run: str) -> Iterator[int]:
+def serving(run: str | Path) -> Iterator[tuple[int, int]]:
+    """The port and the process id of a server."""
     command = [sys.executable, "-m", "gnnteam", "serve", run, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             first = server.stderr.readline()
-            yield int((re.search(r":(\d+) ", first) or sys.exit(first))[1])
+            yield int((re.search(r":(\d+) ", first) or sys.exit(first))[1]), server.pid
         finally:
             server.terminate()
 
 
 async def measure(port: int, tasks: list[list[str]], clients: int, seconds: float) -> list[dict]:
-    ranking = cycle([message("/recommend", skills=skills, k=10) for skills in tasks])
-    forming = cycle([message("/form", skills=skills) for skills in tasks])
+    ranking = cycle([message("/recommend", {"skills": skills, "k": 10}) for skills in tasks])
+    forming = cycle([message("/form", {"skills": skills}) for skills in tasks])
     everything = sorted({skill for skills in tasks[:8] for skill in skills})
     hard = message(
-        "/form", skills=everything, objectives={"fit": 1, "diameter": 1}, seconds=seconds
+        "/form", {"skills": everything, "objectives": {"fit": 1, "diameter": 1}, "seconds": seconds}
     )
     for messages in ranking, forming:
         await load(port, messages, 1, WARM_UP_SECONDS)
@@ -69,7 +71,7 @@ async def measure(port: int, tasks: list[list[str]], clients: int, seconds: floa
     return [{"load": name, **row} for name, row in rows.items()]
 
 
-def message(path: str, **body: object) -> bytes:
+def message(path: str, body: object) -> bytes:
     content = json.dumps(body)
     head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     return f"{head}Content-Length: {len(content)}\r\n\r\n{content}".encode()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
 from experiments.formation.common import numbered_pool, optima, parser_for, timed
 from gnnteam.cli.output import print_rows
@@ -21,15 +21,19 @@ def read_instance(path: Path) -> Pool:
     return numbered_pool(holds, price=numbers[2 : 2 + experts])
 
 
-def measure(pool: Pool, with_highs: bool = True) -> dict[str, tuple[float, float, bool]]:
+def with_highs(pool: Pool) -> OptimizeResult:
+    rules = {"constraints": LinearConstraint(pool.levels, lb=1), "bounds": Bounds(0, 1)}
+    return milp(pool.numbers("price"), integrality=1, **rules)
+
+
+def measure(pool: Pool, exactly: bool = True) -> dict[str, tuple[float, float, bool]]:
     """For each method: the price of its team, its CPU seconds, and whether it is proven."""
     request, measured = Request(pool.skills.ids, {"price": 1}), {}
     for solver in ("auto", "greedy-cover"):
         result, seconds = timed(form, pool, request, solver=solver)
         measured[solver] = result.teams[0].value, seconds, result.teams[0].status == "optimal"
-    if with_highs:
-        rules = {"constraints": LinearConstraint(pool.levels, lb=1), "bounds": Bounds(0, 1)}
-        exact, seconds = timed(milp, pool.numbers("price"), integrality=1, **rules)
+    if exactly:
+        exact, seconds = timed(with_highs, pool)
         measured["HiGHS"] = round(exact.fun), seconds, exact.success
     return measured
 

@@ -23,14 +23,19 @@ def read_instance(path: Path) -> tuple[int, np.ndarray, list[int]]:
     return size, edges, [int(line[1]) - 1 for line in lines if line[0] == "T"]
 
 
+def rustworkx_graph(size: int, triples: list[tuple[int, int, float]]) -> rustworkx.PyGraph:
+    graph = rustworkx.PyGraph()
+    graph.add_nodes_from(range(size))
+    graph.add_edges_from(triples)
+    return graph
+
+
 def measure(path: Path) -> dict[str, tuple[float, float, bool]]:
     """For each method: the weight of its tree, its CPU seconds, and whether it is proven."""
     size, edges, terminals = read_instance(path)
     triples = [(int(first), int(second), weight) for first, second, weight in edges.tolist()]
     network = Network.from_ties(size, *edges.T)
-    peer = rustworkx.PyGraph()
-    peer.add_nodes_from(range(size))
-    peer.add_edges_from(triples)
+    peer = rustworkx_graph(size, triples)
     graph = nx.Graph()
     graph.add_weighted_edges_from(triples)
 

@@ -7,8 +7,6 @@ Without ``--file`` it writes a dump of made-up papers in the layout of the real 
 
 import argparse
 import json
-import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,15 +16,11 @@ from typing import Any
 
 import numpy as np
 
+from experiments.processes import measure_process
 from gnnteam.data.folder import save
 from gnnteam.data.importers.pipeline import import_data
 
 ABSTRACT_WORDS = 105  # Makes a paper about 2.7 kB.
-WITH_STATUS = """
-from gnnteam.cli import main
-main(standalone_mode=False)
-print(open("/proc/self/status").read())
-"""
 
 
 def made_up_papers(count: int, abstract_words: int) -> Iterator[dict[str, Any]]:
@@ -129,11 +123,9 @@ def compare_speed(path: Path, rounds: int) -> None:
 
 
 def report_memory(path: Path) -> None:
-    """Of the command in a fresh process on Linux, where ``getrusage`` would count this one too."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", WITH_STATUS, "data", "import", path, "--out", folder]
-        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", output)[0]) / 1000
+        command = [sys.executable, "-m", "gnnteam", "data", "import", path, "--out", folder]
+        peak = measure_process(command).peak_gib * 2**30 / 1e6
     print(f"peak memory {peak:.0f} MB for a file of {path.stat().st_size / 1e6:.0f} MB")
 
 

@@ -1,8 +1,6 @@
-"""Time and memory of the whole command, on Linux: python -m experiments.reviewers.scale"""
+"""Time and memory of the whole command: python -m experiments.reviewers.scale"""
 
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +8,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from experiments.processes import measure_process
 from experiments.reviewers.speed import PER_PAPER, topical
 from gnnteam.cli.output import print_json
 
@@ -44,17 +43,15 @@ def main(size: int) -> None:
     scores = topical(size, np.random.default_rng(0))
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "scores.npy"), scores)
-        del scores  # A child's peak memory starts from its parent's.
         options = f"--per-paper {PER_PAPER} --max-load {MAX_LOAD} --json".split()
         command = [sys.executable, "-m", "gnnteam", "assign-reviewers", "--scores", path, *options]
-        result = json.loads(subprocess.check_output(command))
-        scores = np.load(path)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        measured = measure_process(command)
+    result = json.loads(measured.output)
     assigned = np.array([int(row["reviewer"]) for row in result["assignment"]]).reshape(size, -1)
     print_json(
         {
-            "cpu_seconds": usage.ru_utime + usage.ru_stime,
-            "peak_gib": usage.ru_maxrss / 2**20,
+            "cpu_seconds": measured.cpu_seconds,
+            "peak_gib": measured.peak_gib,
             "total_score": result["report"]["total_score"],
             "upper_bound": upper_bound(scores, assigned),
         }

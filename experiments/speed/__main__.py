@@ -21,16 +21,21 @@ GENERATED = {"teams": 100_000, "skills": 30_000, "experts": 14_000}
 GOAL_SHARE = 0.95
 
 
-def race(config, teams, device, steps, epochs):
-    name, parts, mixed = config.model.name, Parts.of(teams, config), choose_precision(device)
-    ours = Contender(model_class(name), mixed)
+def contenders(name, device):
+    """Our network, and each way of running the stock one."""
+    mixed = choose_precision(device)
     # PyG's kernel for CSR takes only float32.
-    peers = [
+    return Contender(model_class(name), mixed), [
         Contender(network, precision)
         for network in STOCK[name]
         for precision in dict.fromkeys(["32-true", mixed])
         if precision == "32-true" or not getattr(network, "sparse_adjacency", False)
     ]
+
+
+def race(config, teams, device, steps, epochs):
+    name, parts = config.model.name, Parts.of(teams, config)
+    ours, peers = contenders(name, device)
     times = {each: step_seconds(each, config, parts, device, steps) for each in (ours, *peers)}
     for contender, seconds in times.items():
         click.echo(f"{contender}: {1000 * seconds:.1f} ms a step", err=True)

@@ -1,0 +1,64 @@
+"""Times one feature's Python calls and its peer, in a process of their own."""
+
+import contextlib
+import json
+import resource
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from experiments.benchmark.features import FEATURES, Feature, Prepare
+from experiments.benchmark.inputs import Inputs
+from experiments.benchmark.races import Seconds
+from experiments.processes import MAXRSS_PER_GIB
+
+# A call is repeated for this long. One that takes over SLOW_SECONDS is made only once.
+REPEAT_SECONDS, SLOW_SECONDS = 0.3, 2
+
+
+def reset(feature: Feature, inputs: Inputs) -> None:
+    for name in "out", "copy":
+        shutil.rmtree(inputs.folder / name, ignore_errors=True)
+    if "copy" in feature.cli.split():
+        shutil.copytree(inputs.folder / "run", inputs.folder / "copy")
+
+
+def median_seconds(
+    feature: Feature, prepare: Prepare, inputs: Inputs, clock: Callable[[], float], cold: bool
+) -> float:
+    """The first call imports, compiles and loads, so it counts only if slow and not ``cold``."""
+
+    def once() -> float:
+        reset(feature, inputs)
+        started = clock()
+        result = work()
+        return result if isinstance(result, Seconds) else clock() - started
+
+    with contextlib.chdir(inputs.folder):
+        work = prepare(inputs)
+        first, times = once(), []
+        if isinstance(first, Seconds) or (first > SLOW_SECONDS and not cold):
+            return first
+        while sum(times) < REPEAT_SECONDS:
+            times.append(once())
+        return statistics.median(times)
+
+
+def main(name: str, clock_name: str, *folders: str) -> None:
+    [feature], clock = (each for each in FEATURES if each.name == name), getattr(time, clock_name)
+    assert feature.python
+    sizes = [Inputs(Path(folder), int(Path(folder).name)) for folder in folders]
+    seconds, peaks, peer = [], [], None
+    for inputs in sizes:
+        seconds.append(median_seconds(feature, feature.python, inputs, clock, inputs is sizes[0]))
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MAXRSS_PER_GIB)
+    if feature.peer:
+        peer = median_seconds(feature, feature.peer.prepare, sizes[-1], clock, False)
+    print(json.dumps({"seconds": seconds, "peak_gib": peaks, "peer_seconds": peer}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

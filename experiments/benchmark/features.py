@@ -1,0 +1,248 @@
+"""What is timed. Each feature does the same work through each interface that offers it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import gnnteam
+from experiments.benchmark import races
+from experiments.benchmark.inputs import REQUESTS, STREAMED, Inputs
+from experiments.importing.dblp_speed import parse_only
+from gnnteam import diversity, formation, itinerary, reviewers
+from gnnteam.data.statistics import describe
+
+Work = Callable[[], Any]
+Prepare = Callable[[Inputs], Work]
+ONE_EPOCH = {"train.epochs": 1}
+TRAIN = "train --data teams --set train.epochs=1 --out run --overwrite"
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    prepare: Prepare
+    wanted: float  # How many times faster than the peer we mean to be.
+
+
+@dataclass(frozen=True)
+class Feature:
+    """``out`` is free before each call, and ``copy`` is a fresh copy of ``run``.
+
+    Attributes:
+        cli, make: arguments, in which ``{skills}``, ``{team}``, ``{size}`` and ``{folder}`` are
+            filled in.
+        python: does what a user would do once, and returns the call to time.
+        http: a path, and a function from the inputs to the bodies to post in turn.
+        targets: the most seconds, by interface.
+    """
+
+    name: str
+    cli: str = ""
+    python: Prepare | None = None
+    http: tuple[str, Callable[[Inputs], list[Any]]] | None = None
+    make: str = ""
+    peer: Peer | None = None
+    targets: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def needs_run(self) -> bool:
+        return self.cli != TRAIN and bool({"run", "copy"} & set(self.cli.split()))
+
+
+def whole(work: Work) -> Prepare:
+    return lambda _: work
+
+
+def asking(ask: Callable[[Any, list[str]], Any], opened: Work | None = None) -> Prepare:
+    """One request after another, each for other skills, to a run that stays open."""
+
+    def prepare(inputs: Inputs) -> Work:
+        answerer, tasks = opened() if opened else gnnteam.open_run("run"), cycle(inputs.tasks)
+        return lambda: ask(answerer, next(tasks))
+
+    return prepare
+
+
+def posting(path: str, body: Callable[[list[str]], Any]) -> tuple[str, Callable[..., list[Any]]]:
+    return path, lambda inputs: [body(skills) for skills in inputs.tasks]
+
+
+def late(module: str) -> Any:
+    """These load torch, which would count towards the memory of every feature."""
+    return import_module(f"gnnteam.{module}")
+
+
+def _stream(inputs: Inputs) -> None:
+    pool = formation.pool_from_teams(gnnteam.load("teams"))
+    stream = formation.Stream(pool, formation.Request(()))
+    for number, skills in enumerate(inputs.tasks[:STREAMED]):
+        stream.place(str(number), tuple(skills))
+
+
+def _hire() -> None:
+    pool, projects = formation.read_pool("experts.csv"), formation.read_projects("projects.csv")
+    formation.Hirer(formation.Market(pool, projects)).hire(300)
+
+
+def _assign() -> None:
+    settings = reviewers.AssignmentConfig(max_load=6)
+    reviewers.assign_reviewers(reviewers.read_conference(scores="scores.npy"), settings)
+
+
+def _plan() -> None:
+    settings = itinerary.PlanConfig(iterations=2000, travel_minutes=5)
+    itinerary.plan(itinerary.read_programme("programme.csv", timezone="UTC"), settings)
+
+
+def _score_team(inputs: Inputs) -> Work:
+    return lambda: late("runs.team_chances").TeamChances(gnnteam.open_run("run")).score(inputs.team)
+
+
+_SWEEP = {"data": "teams", "model": "sage", "sweep.trials": 2} | ONE_EPOCH
+
+FEATURES = (
+    Feature("help", "--help", targets={"CLI": 0.3}),
+    Feature(
+        "generate",
+        "data generate --teams {size} --out out",
+        lambda inputs: lambda: gnnteam.save(gnnteam.generate(inputs.size), "out"),
+    ),
+    Feature(
+        "import table",
+        "data import teams.csv --out out",
+        whole(lambda: gnnteam.save(gnnteam.import_data("teams.csv").teams, "out")),
+    ),
+    Feature(
+        "import DBLP",
+        "data import dblp.json --out out",
+        whole(lambda: gnnteam.import_data("dblp.json")),
+        peer=Peer("json.loads", whole(lambda: parse_only(Path("dblp.json"))), 3),
+    ),
+    Feature("stats", "data stats teams", whole(lambda: describe(gnnteam.load("teams")))),
+    Feature(
+        "train",
+        TRAIN,
+        whole(lambda: gnnteam.train("teams", out="out", settings=ONE_EPOCH)),
+        make="train DATA={folder}/teams 'ARGS=--set train.epochs=1 --out {folder}/out'",
+    ),
+    Feature(
+        "train stream",
+        "train streaming --data teams --model sage --set train.epochs=1 --out out",
+        whole(
+            lambda: gnnteam.train("teams", "streaming", model="sage", out="out", settings=ONE_EPOCH)
+        ),
+    ),
+    Feature(
+        "sweep",
+        "sweep --data teams --model sage --set train.epochs=1 --trials 2 --out out",
+        whole(lambda: late("training.sweep").sweep(None, _SWEEP, out=Path("out"))),
+    ),
+    Feature(
+        "update", "update copy --data new.csv", whole(lambda: gnnteam.update("copy", "new.csv"))
+    ),
+    Feature(
+        "update and train",
+        "update copy --data new.csv --train",
+        whole(lambda: gnnteam.update("copy", "new.csv", train=True)),
+    ),
+    Feature(
+        "evaluate",
+        "evaluate run",
+        whole(lambda: gnnteam.open_run("run").evaluate()),
+        targets={"Python": 10},
+    ),
+    Feature("compare", "compare run", whole(lambda: late("runs.comparison").compare(["run"]))),
+    Feature("audit", "audit run", whole(lambda: gnnteam.open_run("run").audit())),
+    Feature("export", "export run --out out", whole(lambda: gnnteam.open_run("run").export("out"))),
+    Feature(
+        "recommend",
+        "recommend run --skills {skills}",
+        asking(lambda run, skills: run.recommend(skills)),
+        posting("/recommend", lambda skills: {"skills": skills}),
+        targets={"CLI": 2.5, "HTTP": 0.01},
+    ),
+    Feature(
+        "recommend for a text",
+        "recommend run --text {skills}",
+        asking(lambda run, skills: run.recommend(text=" ".join(skills))),
+        posting("/recommend", lambda skills: {"text": " ".join(skills)}),
+    ),
+    Feature(
+        "recommend and explain",
+        "recommend run --skills {skills} --explain",
+        asking(lambda run, skills: run.recommend(skills, explain=True)),
+        posting("/recommend", lambda skills: {"skills": skills, "explain": True}),
+    ),
+    Feature(
+        "recommend fairly",
+        "recommend run --skills {skills} --rerank det_greedy",
+        asking(lambda run, skills: run.recommend(skills, fairness="det_greedy")),
+        posting("/recommend", lambda skills: {"skills": skills, "fairness": "det_greedy"}),
+    ),
+    Feature(
+        f"recommend for {REQUESTS}",
+        "recommend run --queries requests.csv",
+        asking(lambda run, _: run.recommend_file("requests.csv")),
+        ("/recommend", lambda inputs: [[{"skills": skills} for skills in inputs.tasks]]),
+        targets={"Python": REQUESTS / 2000},
+    ),
+    Feature("score-team", "score-team run --members {team}", _score_team),
+    Feature(
+        "form",
+        "form run --skills {skills}",
+        asking(
+            lambda composer, skills: composer.form(
+                late("runs.composing").team_request(skills=tuple(skills))
+            ),
+            lambda: late("runs.composing").Composer.open("run"),
+        ),
+        posting("/form", lambda skills: {"skills": skills}),
+        targets={"Python": 0.2, "HTTP": 0.2},
+    ),
+    Feature(
+        "form stream",
+        "form teams --stream stream.csv --no-baselines",
+        lambda inputs: partial(_stream, inputs),
+    ),
+    Feature(
+        "attribute-skills",
+        "attribute-skills teams --skills {skills}",
+        lambda inputs: lambda: formation.attribute_skills(gnnteam.load("teams"), inputs.tasks[0]),
+    ),
+    Feature(
+        "hire", "hire --experts experts.csv --projects projects.csv --budget 300", whole(_hire)
+    ),
+    Feature(
+        "study-groups",
+        "study-groups class.csv --size 5",
+        whole(lambda: formation.study_groups(formation.read_class("class.csv"), 5)),
+    ),
+    Feature(
+        "assign-reviewers",
+        "assign-reviewers --scores scores.npy --max-load 6",
+        whole(_assign),
+        peer=Peer("OR-Tools", races.assignment_on_all_arcs, 5),
+    ),
+    Feature(
+        "plan",
+        "plan --programme programme.csv --timezone UTC --travel-minutes 5 --iterations 2000",
+        whole(_plan),
+    ),
+    Feature(
+        "diverse-team",
+        "diverse-team --items players.csv --size 8",
+        whole(lambda: diversity.diverse_team(diversity.read_pool("players.csv"), 8)),
+    ),
+    Feature("Steiner tree", python=races.steiner, peer=Peer("rustworkx", races.stock_steiner, 2)),
+    Feature("cheapest team", python=races.cover, peer=Peer("HiGHS", races.stock_cover, 2)),
+    *(
+        Feature(
+            f"{name} step", python=races.step(name), peer=Peer("PyG", races.step(name, True), x)
+        )
+        for name, x in {"sage": 4, "gat": 2, "metapath2vec": 3}.items()
+    ),
+)

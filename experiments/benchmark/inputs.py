@@ -1,0 +1,90 @@
+"""Generated files for every feature. Commands and calls run in the folder that has them."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+import gnnteam
+from experiments.importing.dblp_speed import ABSTRACT_WORDS, write_dump
+from experiments.reviewers.speed import topical
+from gnnteam.data.tables import write_table
+from gnnteam.files import write_json
+from gnnteam.runs.folder import read_json
+
+SEED = 20
+REQUESTS, STREAMED = 200, 20
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """``size`` counts teams, and every other input is in proportion to it."""
+
+    folder: Path
+    size: int
+
+    @cached_property
+    def tasks(self) -> list[list[str]]:
+        """The skills of some teams."""
+        return read_json(self.folder / "tasks.json")
+
+    @cached_property
+    def team(self) -> list[str]:
+        return read_json(self.folder / "team.json")
+
+    def write(self) -> None:
+        rng, teams = np.random.default_rng(SEED), gnnteam.generate(self.size, seed=SEED)
+        gnnteam.save(teams, self.folder / "teams")
+        table = teams.to_table().select(["id", "skills", "members", "year"])
+        asked = table.take(rng.integers(self.size, size=REQUESTS))
+        write_json(self.folder / "tasks.json", asked["skills"].to_pylist())
+        write_json(self.folder / "team.json", asked["members"][0].as_py())
+        write_dump(self.folder / "dblp.json", 2 * self.size, ABSTRACT_WORDS)
+        # Pairs grow tenfold, to 2,500 x 2,500 beside 20,000 teams.
+        np.save(self.folder / "scores.npy", topical(round((312.5 * self.size) ** 0.5), rng))
+        newer = gnnteam.generate(self.size // 10, seed=SEED + 1).to_table()
+        tables = {
+            "teams": table,
+            "new": newer.select(["skills", "members"]),
+            "requests": asked.select(["skills"]),
+            "stream": asked.select(["skills"]).slice(0, STREAMED),
+            "class": _numbered(self.size // 10, ability=rng.normal(60, 15, self.size // 10)),
+            "players": _numbered(self.size // 10, tags=_lists(rng, self.size // 10, 60, 6)),
+            **_market(rng, self.size // 20),
+            "programme": _programme(rng, self.size // 20),
+        }
+        for name, content in tables.items():
+            write_table(content, self.folder / f"{name}.csv")
+
+
+def _numbered(count: int, **columns: Any) -> pa.Table:
+    return pa.table({"id": [f"n{number}" for number in range(count)], **columns})
+
+
+def _lists(rng: np.random.Generator, count: int, words: int, length: int) -> list[list[str]]:
+    return [[f"w{word}" for word in rng.choice(words, length, False)] for _ in range(count)]
+
+
+def _market(rng: np.random.Generator, count: int) -> dict[str, pa.Table]:
+    prices, profits = rng.integers(10, 100, (2, count))
+    return {
+        "experts": _numbered(count, skills=_lists(rng, count, 100, 4), price=prices),
+        "projects": _numbered(count, skills=_lists(rng, count, 100, 3), profit=profits),
+    }
+
+
+def _programme(rng: np.random.Generator, count: int) -> pa.Table:
+    """Two days of sessions that last an hour."""
+    starts = rng.integers(9 * 4, 20 * 4, count) * 15
+    return _numbered(
+        count,
+        date=[str(date(2030, 6, 1) + timedelta(number % 2)) for number in range(count)],
+        start=[f"{minute // 60:02}:{minute % 60:02}" for minute in starts],
+        end=[f"{minute // 60 + 1:02}:{minute % 60:02}" for minute in starts],
+        place=[f"room {room}" for room in rng.integers(10, size=count)],
+        score=rng.integers(1, 100, count),
+    )

@@ -1,0 +1,91 @@
+"""Time a feature through make, the command line, Python and HTTP."""
+
+import asyncio
+import json
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import cycle
+from pathlib import Path
+
+import click
+import psutil
+
+from experiments.benchmark.calling import reset
+from experiments.benchmark.features import TRAIN, Feature
+from experiments.benchmark.inputs import Inputs
+from experiments.processes import measure_process
+from experiments.serving import load, message, serving
+
+ROOT = Path(__file__).parents[2]
+GNNTEAM = sys.executable, "-m", "gnnteam"
+MAKE = "make", "-C", ROOT, f"PY={sys.executable}"
+LOAD_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Of the small input and of the large one. The peer has only the large."""
+
+    interface: str
+    seconds: Sequence[float]
+    peak_gib: Sequence[float]
+    peer_seconds: float | None = None
+
+
+@dataclass
+class Bench:
+    """``cpu`` asks for CPU time. ``held`` stops the servers, which start when first needed."""
+
+    sizes: Sequence[Inputs]
+    cpu: bool
+    held: ExitStack
+    _servers: dict[int, tuple[int, int]] = field(default_factory=dict)
+
+    def timings(self, feature: Feature) -> Iterator[Timing]:
+        """Python is first, and so compiles what later processes find in the cache."""
+        for inputs in self.sizes:
+            if feature.needs_run and not (inputs.folder / "run").exists():
+                measure_process([*GNNTEAM, *TRAIN.split()], cwd=inputs.folder)
+        if feature.python:
+            yield self._python(feature)
+        if feature.cli:
+            yield self._process("CLI", feature, GNNTEAM, feature.cli)
+        if feature.make:
+            yield self._process("make", feature, MAKE, feature.make)
+        if feature.http:
+            yield Timing(
+                "HTTP", *zip(*(self._http(feature, each) for each in self.sizes), strict=True)
+            )
+
+    def _python(self, feature: Feature) -> Timing:
+        clock = "process_time" if self.cpu else "perf_counter"
+        command = sys.executable, "-m", "experiments.benchmark.calling", feature.name, clock
+        done = measure_process([*command, *(inputs.folder for inputs in self.sizes)], cwd=ROOT)
+        return Timing("Python", **json.loads(done.output.splitlines()[-1]))
+
+    def _process(self, name: str, feature: Feature, program: Sequence[object], line: str) -> Timing:
+        seconds, peaks = [], []
+        for inputs in self.sizes:
+            reset(feature, inputs)
+            lists = {"skills": "; ".join(inputs.tasks[0]), "team": "; ".join(inputs.team)}
+            words = [word.format(**vars(inputs) | lists) for word in shlex.split(line)]
+            done = measure_process([*program, *words], cwd=inputs.folder)
+            seconds.append(done.cpu_seconds if self.cpu else done.seconds)
+            peaks.append(done.peak_gib)
+        return Timing(name, seconds, peaks)
+
+    def _http(self, feature: Feature, inputs: Inputs) -> tuple[float, float]:
+        """One client's median wait, by the wall clock, and the server's memory afterwards."""
+        assert feature.http
+        if inputs.size not in self._servers:
+            self._servers[inputs.size] = self.held.enter_context(serving(inputs.folder / "run"))
+        (port, pid), (path, bodies) = self._servers[inputs.size], feature.http
+        messages = cycle([message(path, body) for body in bodies(inputs)])
+        _warm_up, found = (asyncio.run(load(port, messages, 1, LOAD_SECONDS)) for _ in range(2))
+        if found["failures"]:
+            raise click.ClickException(f"{feature.name}: POST {path} was refused")
+        processes = [server := psutil.Process(pid), *server.children(recursive=True)]
+        return found["median ms"] / 1000, sum(each.memory_info().rss for each in processes) / 2**30
