@@ -1,29 +1,14 @@
 """The options that say what is fair and how to re-rank. A command gets a ``Reranking``'s fields."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from gnnteam.cli.option_groups import option_group
-from gnnteam.cli.options import split_items
+from gnnteam.cli.options import as_list, as_mapping
 
 if TYPE_CHECKING:
     from gnnteam.fairness.reranking import FairShares, Reranking
-
-
-def _shares(_context: click.Context, _option: Any, texts: Iterable[str]) -> dict[str, float]:
-    shares = {}
-    for item in split_items(";".join(texts)):
-        group, _, share = item.rpartition("=")
-        try:
-            shares[group.strip()] = float(share)
-        except ValueError:
-            group = ""
-        if not group:
-            raise click.BadParameter(f"{item!r} is not like female=0.4")
-    return shares
-
 
 _METHOD = {
     "metavar": "METHOD",
@@ -38,15 +23,7 @@ _DETAILS: dict[str, tuple[str, dict[str, Any]]] = {
             "help": "A group is due its share of all experts, or of those qualified.",
         },
     ),
-    "shares": (
-        "--share",
-        {
-            "multiple": True,
-            "metavar": "GROUP=SHARE",
-            "callback": _shares,
-            "help": "Set it by hand.",
-        },
-    ),
+    "shares": ("--share", as_mapping("female=0.4", "Set a group's due share by hand.")),
     "protected": ("--protected", {"metavar": "GROUP", "help": "Whom FA*IR protects."}),
     "alpha": ("--alpha", {"type": float, "help": "FA*IR's significance.  [default: 0.1]"}),
 }
@@ -56,8 +33,8 @@ fairness_options = option_group(
 )
 audit_options = option_group(
     "fairness",
-    groups=("--groups", _GROUPS | {"multiple": True}),
-    methods=("--rerank", _METHOD | {"multiple": True}),
+    groups=("--groups", as_list("'NAME; NAME'", _GROUPS["help"])),
+    methods=("--rerank", as_list("'METHOD; METHOD'", _METHOD["help"])),
     **_DETAILS,
 )
 

@@ -3,30 +3,28 @@
 import click
 
 from gnnteam.cli.option_groups import option_group
-from gnnteam.cli.options import split_items
+from gnnteam.cli.options import as_list
 
 limit_options = option_group(
     "limits",
     regions=(
         "--region",
-        {
-            "multiple": True,
-            "metavar": "'A; B'",
-            "callback": lambda _context, _option, texts: tuple(split_items(";".join(texts))),
-            "help": "Only experts whose location has these parts, such as 'JP; NY, US'.",
-        },
+        as_list("'A; B'", "Only experts whose location has these parts, such as 'JP; NY, US'."),
     ),
     near=(
         "--near",
         {"metavar": "'LAT, LON'|ID", "help": "Only experts near this point or expert."},
     ),
-    within_km=("--within-km", {"type": float, "help": "How near."}),
+    within_km=("--within-km", {"type": float, "help": "The greatest distance from --near."}),
     timezone=(
         "--timezone",
         {"metavar": "ZONE|ID", "help": "Only experts who share hours with this zone or expert."},
     ),
-    overlap_hours=("--overlap-hours", {"type": float, "help": "How many working hours."}),
-    workday_hours=("--workday-hours", {"type": float, "help": "Out of how many.  [default: 8]"}),
+    overlap_hours=(
+        "--overlap-hours",
+        {"type": float, "help": "Working hours to share with --timezone."},
+    ),
+    workday_hours=("--workday-hours", {"type": float, "help": "A day's hours.  [default: 8]"}),
     day=(
         "--day",
         {

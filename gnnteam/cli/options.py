@@ -84,32 +84,64 @@ plot = click.option(
 
 
 def solver(choices: str) -> Any:
-    return click.option("--solver", default="auto", metavar="NAME", help=f"auto, {choices}.")
+    return click.option(
+        "--solver", default="auto", show_default=True, metavar="NAME", help=f"auto, {choices}."
+    )
+
+
+def top(name: str, default: int, help_text: str, least: int = 1, most: int | None = None) -> Any:
+    """How many results to give or to measure."""
+    limits = click.IntRange(least, most)
+    return click.option(
+        "-k", "--top", name, type=limits, default=default, show_default=True, help=help_text
+    )
+
+
+def skills(help_text: str) -> Any:
+    return listed("--skills", metavar="'A; B'", help_text=help_text)
+
+
+def include(help_text: str) -> Any:
+    return listed("--with", "include", metavar="'ID; ID'", help_text=help_text)
+
+
+def exclude(help_text: str) -> Any:
+    return listed("--without", "exclude", metavar="'ID; ID'", help_text=help_text)
 
 
 def listed(*names: str, metavar: str, help_text: str) -> Any:
-    """An option that may be repeated, or hold several items separated by ``;``."""
+    return click.option(*names, **as_list(metavar, help_text))
+
+
+def named(*names: str, metavar: str, help_text: str, parse: Callable[[str], Any] = float) -> Any:
+    return click.option(*names, **as_mapping(metavar, help_text, parse))
+
+
+def as_list(metavar: str, help_text: str) -> dict[str, Any]:
+    """Click's settings for an option that may be repeated, or hold items separated by ``;``."""
 
     def items(_context: click.Context, _option: Any, texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(split_items(";".join(texts)))
 
-    return click.option(*names, multiple=True, metavar=metavar, callback=items, help=help_text)
+    return {"multiple": True, "metavar": metavar, "callback": items, "help": help_text}
 
 
-def named(*names: str, metavar: str, help_text: str, parse: Callable[[str], Any] = float) -> Any:
+def as_mapping(metavar: str, help_text: str, parse: Callable[[str], Any] = float) -> dict[str, Any]:
     """Likewise for items such as ``name=2``, which reach the command as a dict."""
 
     def values(_context: click.Context, _option: Any, texts: Iterable[str]) -> dict[str, Any]:
         found = {}
         for item in split_items(";".join(texts)):
+            name, _, value = item.rpartition("=")
             try:
-                name, value = item.rsplit("=", 1)
                 found[name.strip()] = parse(value)
             except ValueError:
-                raise click.BadParameter(f"{item!r} is not like {metavar}") from None
+                name = ""
+            if not name.strip():
+                raise click.BadParameter(f"{item!r} is not like {metavar}")
         return found
 
-    return click.option(*names, multiple=True, metavar=metavar, callback=values, help=help_text)
+    return as_list(metavar, help_text) | {"callback": values}
 
 
 def settings(kind: type[AnySettings], **given: Any) -> AnySettings:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gnnteam.cli.options import split_items
+from gnnteam.cli import options
+from gnnteam.cli.options import listed, split_items
 
 if TYPE_CHECKING:
     from gnnteam.formation import Request
@@ -15,32 +16,32 @@ COUNT = click.IntRange(0, 10**9)
 QUOTA = re.compile(r"([^=]+)=(.+):\s*(\d{0,9})\s*(\.\.)?\s*(\d{0,9})")
 
 
-def _listed(flag: str, metavar: str, help_text: str) -> Any:
-    """An option that may be repeated, or hold several items separated by ``;``."""
-
-    def items(_context: click.Context, _option: Any, texts: Iterable[str]) -> tuple[str, ...]:
-        return tuple(item for text in texts for item in split_items(text))
-
-    return click.option(flag, multiple=True, metavar=metavar, callback=items, help=help_text)
-
-
 RULES = (
-    _listed("--skills", "'A; B'", "The skills that the team must cover."),
-    _listed("--objective", "NAME[=WEIGHT]", "What to optimise. Several make a weighted sum."),
-    _listed("--limit", "NAME=VALUE", "The worst acceptable value of an objective."),
+    options.skills("The skills that the team must cover."),
+    listed(
+        "--objective", metavar="NAME[=WEIGHT]", help_text="What to optimise; several are summed."
+    ),
+    listed(
+        "--limit", metavar="NAME=VALUE", help_text="The worst acceptable value of an objective."
+    ),
     click.option("--budget", type=float, help="The highest total price."),
     click.option("--size", type=COUNT, metavar="N", help="Exactly this many people."),
     click.option("--min-size", type=COUNT, metavar="N", help="At least this many."),
     click.option("--max-size", type=COUNT, metavar="N", help="At most this many."),
-    _listed("--include", "'ID; ID'", "Who must be on the team."),
-    _listed("--exclude", "'ID; ID'", "Who takes no part."),
+    options.include("Who must be on the team."),
+    options.exclude("Who takes no part."),
     click.option(
         "--apart", multiple=True, metavar="'ID; ID'", help="People of whom at most one may join."
     ),
-    _listed("--holders", "[SKILL=]K", "How many must hold a skill, or each skill."),
-    _listed("--min-level", "[SKILL=]LEVEL", "The level that it takes to hold it."),
-    _listed("--quota", "COLUMN=VALUE:MIN..MAX", "Such as gender=f:2.. or site=Oslo:..1"),
-    _listed("--place", "'A; B'", "Only people with such a location."),
+    listed(
+        "--holders", metavar="[SKILL=]K", help_text="How many must hold a skill, or each skill."
+    ),
+    listed("--min-level", metavar="[SKILL=]LEVEL", help_text="The level that it takes to hold it."),
+    listed(
+        "--quota",
+        metavar="COLUMN=VALUE:MIN..MAX",
+        help_text="Seats for a group, such as gender=f:2.. or site=Oslo:..1",
+    ),
     click.option("--max-load", type=float, help="Leave out people whose load has reached this."),
 )
 
@@ -67,7 +68,6 @@ def request_from(given: dict[str, Any]) -> "Request":
         holders=_per_skill(given["holders"], "--holders", int),
         min_level=_per_skill(given["min_level"], "--min-level", float),
         quotas=tuple(Quota(*_quota(item)) for item in given["quota"]),
-        places=given["place"],
         max_load=given["max_load"],
     )
 

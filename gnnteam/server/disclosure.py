@@ -7,10 +7,11 @@ from gnnteam.data.groups import POPULARITY_RULES, groupings
 from gnnteam.data.limits import Limits
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import ConfigError, GnnteamError, did_you_mean
-from gnnteam.fairness.reranking import FairShares
+from gnnteam.fairness.reranking import USUAL_ALPHA, FairShares
 from gnnteam.formation import Pool, Request
-from gnnteam.runs.query import Answer, Query, validated
+from gnnteam.runs.query import Answer, Query
 from gnnteam.runs.run import Run
+from gnnteam.settings import validated
 
 SHOWN = ("location", "timezone", "price", "available")
 PROTECTED = ("gender",)
@@ -32,11 +33,13 @@ class Disclosure:
         protected: columns by which lists may be re-ranked, and which are never shown.
         allow_quotas: let quotas and hand-set shares use protected columns too. A request for a
             team of women then tells who is a woman.
+        learned: the protected column for whose groups the run was trained, if any.
     """
 
     shown: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
     allow_quotas: bool = False
+    learned: str | None = None
 
     def check_names(self, run: Run) -> None:
         """Refuse a column that the run lacks, or that is to be both shown and protected."""
@@ -55,7 +58,13 @@ class Disclosure:
         own = run.with_own_fairness(validated(FairShares)).groups or ""
         protected = [name for name in columns if _among(name, (*PROTECTED, own, *self.protected))]
         shown = [n for n in columns if _among(n, (*SHOWN, *self.shown)) and n not in protected]
-        return replace(self, shown=tuple(shown), protected=tuple(protected))
+        learned = own if _among(own, protected) else None
+        return replace(self, shown=tuple(shown), protected=tuple(protected), learned=learned)
+
+    @property
+    def hides_vectors(self) -> bool:
+        """Training for fairness writes each expert's group into their vector."""
+        return self.learned is not None and not self.allow_quotas
 
     @property
     def for_quotas(self) -> tuple[str, ...]:
@@ -75,13 +84,24 @@ class Disclosure:
         if not _among(by, allowed := (*POPULARITY_RULES, *self.shown, *self.protected)):
             raise WithheldError(
                 f"this server groups experts by {', '.join(allowed)}, not by {by!r}; "
-                "`gnnteam serve --group-by` adds a column"
+                "`gnnteam serve --groups` adds a column"
             )
-        if query.fairness.shares and _among(by, self.protected) and not self.allow_quotas:
+        if not _among(by, self.protected) or self.allow_quotas:
+            return
+        if query.fairness.shares:
             raise WithheldError(_would_reveal("shares set by hand", by))
+        if query.fairness.alpha > USUAL_ALPHA:  # Near 1, FA*IR lists the protected group alone.
+            raise WithheldError(_would_reveal(f"an alpha above {USUAL_ALPHA}", by))
+
+    def check_vectors(self) -> None:
+        if self.hides_vectors:
+            raise WithheldError(
+                f"this run was trained for fairness by {self.learned}, so its vectors would reveal "
+                "single people's; have the server started with --allow-quotas"
+            )
 
     def check_request(self, request: Request) -> None:
-        for name in [q.attribute for q in request.quotas] + ["location"] * bool(request.places):
+        for name in (quota.attribute for quota in request.quotas):
             if _among(name, self.for_quotas):
                 continue
             if _among(name, self.protected):

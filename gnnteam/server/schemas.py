@@ -31,6 +31,8 @@ Text = Annotated[str, Field(max_length=most.TEXT_CHARACTERS)]
 Size = Annotated[int, Field(ge=0, le=most.TEAM_SIZE, strict=True)]
 Number = Annotated[float, Field(strict=True)]
 
+WITH = AliasChoices("with_members", "with")
+
 
 def _as_in_query(name: str, default: Any, **bounds: Any) -> Any:
     return Field(default, description=Query.model_fields[name].description, **bounds)
@@ -42,9 +44,7 @@ class RecommendRequest(Query):
     skills: Names = _as_in_query("skills", ())
     text: Text | None = _as_in_query("text", None)
     k: int = _as_in_query("k", 10, ge=1, le=most.K, strict=True)
-    with_members: Names = _as_in_query(
-        "with_members", (), validation_alias=AliasChoices("with_members", "with")
-    )
+    with_members: Names = _as_in_query("with_members", (), validation_alias=WITH)
     without: Names = _as_in_query("without", ())
     explain: StrictBool = _as_in_query("explain", False)
 
@@ -88,8 +88,10 @@ class FormRequest(Settings):
     size: Size | None = Field(None, description="Exactly this many people.")
     min_size: Size | None = None
     max_size: Size | None = None
-    include: Names = Field((), description="Ids of those who must be on the team.")
-    exclude: Names = Field((), description="Ids of those who take no part.")
+    with_members: Names = Field(
+        (), validation_alias=WITH, description="Ids of those who must be on the team."
+    )
+    without: Names = Field((), description="Ids of those who take no part.")
     apart: list[Annotated[list[Name], Field(min_length=2, max_length=most.RULES)]] = Field(
         [],
         description="Groups of ids, of each of which at most one may join.",
@@ -98,9 +100,6 @@ class FormRequest(Settings):
     holders: dict[Name, Size] = Field({}, description="Holders of a skill, or of each: `*`.")
     min_level: dict[Name, Number] = Field({}, description="The level it takes to hold it.")
     quotas: list[QuotaRule] = Field([], max_length=most.RULES)
-    places: tuple[Name, ...] = Field(
-        (), description="Only people with such a location.", max_length=most.RULES
-    )
     where: Limits | None = Field(None, description="Limits by region, distance or time zone.")
     max_load: Number | None = Field(None, description="Leave out people with this load or more.")
     solver: Annotated[str, one_of(SOLVERS)] = Field("auto", description=", ".join(SOLVERS))
@@ -129,7 +128,9 @@ class FormRequest(Settings):
     def request(self) -> Request:
         rules = {n: value for n, value in self if n not in ("text", *self.settings())}
         rules["quotas"] = tuple(Quota(**dict(quota)) for quota in self.quotas)
-        return team_request(**rules)
+        return team_request(
+            include=rules.pop("with_members"), exclude=rules.pop("without"), **rules
+        )
 
 
 class Description(Settings):

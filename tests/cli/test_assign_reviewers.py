@@ -77,14 +77,14 @@ def test_a_trained_run_sends_papers_to_those_who_worked_on_their_skills():
 
 def test_a_withdrawal_moves_only_that_reviewers_papers():
     _, before = result_of(f"{TABLES} --max-load 5 --out old.csv")
-    report, after = result_of(f"{TABLES} --max-load 5 --previous old.csv --exclude 104")
+    report, after = result_of(f"{TABLES} --max-load 5 --previous old.csv --without 104")
     assert before - after == {pair for pair in before if pair[1] == "104"}
     assert report["pairs_added"] == report["pairs_removed"] == len(before - after) > 0
 
 
 def test_hotcrp_file_clears_the_removed_reviews_and_names_reviewers_by_email():
     Path("old.csv").write_text("paper,reviewer\n7,106\n1,102\n")
-    run(f"{TABLES} --previous old.csv --exclude 106 --format hotcrp --out hotcrp.csv")
+    run(f"{TABLES} --previous old.csv --without 106 --format hotcrp --out hotcrp.csv")
     header, cleared, *assigned = rows_of("hotcrp.csv")
     assert header == ["paper", "action", "email"]
     assert cleared == ["7", "clearreview", "femi@example.org"]

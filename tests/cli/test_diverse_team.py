@@ -16,7 +16,7 @@ def run_diverse_team(*arguments):
 
 def test_the_example_with_every_constraint(tmp_path):
     result = run_diverse_team(
-        *("-k5", "--tags=tags", "--high=points; assists", "--high=rebounds", "--include=Ivo"),
+        *("-k5", "--tags=tags", "--high=points; assists", "--high=rebounds", "--with=Ivo"),
         *("--role=position", "--quota=guard=2; forward=1..2; centre=1..", "--relevance=rating"),
         *("--weights=shooter=2", f"--out={tmp_path}/t.parquet", f"--plot={tmp_path}/t.svg"),
         "--json",

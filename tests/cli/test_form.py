@@ -48,9 +48,9 @@ def test_every_rule_reaches_the_solver():
     best = result_of(
         *TASK,
         *("--objective", "price=2; sum_distances", "--budget", 500, "--size", 5),
-        *("--include", "eli", "--exclude", "dara", "--apart", "ana; bo; chen"),
+        *("--with", "eli", "--without", "dara", "--apart", "ana; bo; chen"),
         *("--holders", "python=2", "--min-level", 2, "--quota", "gender=f:3.."),
-        *("--place", "oslo; Lisbon; Toronto", "--max-load", 3),
+        *("--region", "oslo; Lisbon; Toronto", "--max-load", 3),
     )["teams"][0]
     assert best["members"] == ["ana", "eli", "farah", "gus", "hana"]
 
@@ -92,7 +92,7 @@ def test_a_stream_resumes_without_placing_a_task_twice(tmp_path):
         ((*TASK, "--limit", "diameter"), "is not a name, '=' and a number"),
         ((*TASK, "--quota", "gender=f"), "is not like gender=f:2.."),
         ((*TASK, "--quota", "gendre=f:1.."), "did you mean 'gender'"),
-        ((*TASK, "--include", "anna"), "did you mean 'ana'"),
+        ((*TASK, "--with", "anna"), "did you mean 'ana'"),
         ((*TASK, "--apart", "ana"), "two or more ids"),
         ((*TASK, "--solver", "rarestfirst"), "did you mean 'rarest-first'"),
         ((*TASK, "--limit", "steiner=1; Steiner=2"), "given both 1.0 and 2.0"),
@@ -104,7 +104,7 @@ def test_a_stream_resumes_without_placing_a_task_twice(tmp_path):
         ((*TASK, "--pareto"), "two or more objectives"),
         ((*TASK, "--state", "state.json"), "--state needs --stream"),
         ((*STREAM, "--pareto"), "--pareto does not go with --stream"),
-        ((*STREAM, "--include", "nobody"), "no expert has the id 'nobody'"),
+        ((*STREAM, "--with", "nobody"), "no expert has the id 'nobody'"),
     ],
 )
 def test_mistakes_get_one_plain_message(arguments, message):

@@ -21,7 +21,7 @@ def run_plan(*arguments):
 def test_the_example_gives_one_schedule_in_every_form(tmp_path):
     files = {"out": "p.parquet", "ics": "p.ics", "plot": "p.svg", "transitions": "t.csv"}
     outputs = [f"--{option}={tmp_path / name}" for option, name in files.items()]
-    result = run_plan(*FESTIVAL, *outputs, "--timezone=Europe/Paris", "--include=u8", "--json")
+    result = run_plan(*FESTIVAL, *outputs, "--timezone=Europe/Paris", "--with=u8", "--json")
     answer = json.loads(result.stdout)
 
     assert [day["day"] for day in answer["days"]] == ["2027-06-12", "2027-06-13"]
@@ -65,7 +65,7 @@ def test_benchmark_instance(tmp_path):
         ([*FESTIVAL, "--optw", __file__], "--optw does not go with --programme"),
         ([FESTIVAL[0], "--attendee=me"], "--attendee needs --history"),
         ([*FESTIVAL, "--out=plan.doc"], "must end in"),
-        ([*FESTIVAL, "--include=s9", "--include=s10"], "no schedule with the pinned"),
+        ([*FESTIVAL, "--with=s9", "--with=s10"], "no schedule with the pinned"),
         ([*FESTIVAL, "--from=Campsight"], "did you mean 'Campsite'"),
     ],
 )

@@ -79,7 +79,7 @@ def test_a_long_history_is_cut(run, monkeypatch):
     ("words", "message"),
     [
         (["--members", "acee"], "no expert has the id 'acee' (did you mean 'ace'?)"),
-        (["--members", " ; "], "the team has no members"),
+        (["--members", " ; "], "give one of --members"),
         (["--teams", "proposed.csv"], "row 3: no expert has the id 'zed'"),
         (["--teams", "proposed.csv", "--out", "proposed.csv"], "would overwrite"),
         (["--evaluate", "--skills", "s1"], "--skills goes with --members"),

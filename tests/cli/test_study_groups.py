@@ -30,7 +30,7 @@ def test_a_missing_ability_names_its_row(tmp_path):
 def test_a_school_year_is_not_taken_for_a_mark(tmp_path):
     path = tmp_path / "class.csv"
     path.write_text("Student ID;Grade;Mark;Maths test\n007;9;55,5;3\n7;9;60,5;1\n")
-    assert "'grade' and 'mark' could each" in run("-k", 2, class_list=path).stderr
+    assert "'grade' and 'mark' could each" in run("--size", 2, class_list=path).stderr
     for column, followers, gain in ("mark", ["007"], 2.5), ("maths test", ["7"], 1):
-        result = json.loads(run("-k", 2, "--ability", column, "--json", class_list=path).stdout)
+        result = json.loads(run("--size", 2, "--ability", column, "--json", class_list=path).stdout)
         assert (result["groups"][0]["followers"], result["gain"]) == (followers, gain)

@@ -2,7 +2,12 @@
 
 import schemathesis
 
-KNOWN = {"skills": ["python", "writing"], "include": ["e001"], "exclude": ["e002"], "text": None}
+KNOWN = {
+    "skills": ["python", "writing"],
+    "with_members": ["e001"],
+    "without": ["e002"],
+    "text": None,
+}
 
 
 @schemathesis.hook

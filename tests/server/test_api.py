@@ -41,7 +41,7 @@ def test_rankings_equal_the_command_lines(client, cli, run, skills, body, flags)
     [
         ({}, []),
         ({"size": 4, "budget": 500, "top": 2}, ["--size", 4, "--budget", 500, "--top", 2]),
-        ({"include": ["e001"], "text": "python"}, ["--include", "e001", "--text", "python"]),
+        ({"with": ["e001"], "text": "python"}, ["--with", "e001", "--text", "python"]),
         (
             {"objectives": {"price": 1, "size": 1}, "pareto": True},
             ["--objective", "price; size", "--pareto"],

@@ -35,7 +35,7 @@ def test_an_update_is_picked_up_without_dropping_a_request(serve, run, tmp_path,
         gnnteam.update(folder, tmp_path / "new.csv")
         assert all(asker.result() for asker in askers)
         assert client.get("/health").json()["state"] != before
-        answer = client.post("/form", json={"skills": ["falconry"], "exclude": ["e001"]}).json()
+        answer = client.post("/form", json={"skills": ["falconry"], "without": ["e001"]}).json()
         assert answer["teams"][0]["covers"] == {"falconry": ["zed"]}
 
 

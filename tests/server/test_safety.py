@@ -125,7 +125,6 @@ def test_a_column_for_grouping_is_neither_shown_nor_a_filter(serve, run, skills)
         for path, rule in (
             ("/recommend", {"limits": {"regions": ["Tokyo"]}}),
             ("/form", {"where": {"regions": ["Tokyo"]}}),
-            ("/form", {"places": ["Tokyo"]}),
         ):
             assert client.post(path, json={"skills": skills, **rule}).status_code == 403
 

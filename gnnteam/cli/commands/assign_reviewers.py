@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gnnteam.cli import options
+from gnnteam.cli import options, text_options
 from gnnteam.cli.options import FOLDER, INPUT_FILE, OUTPUT_FILE
 from gnnteam.cli.output import print_bars, print_json, print_rows
 
@@ -52,13 +52,13 @@ REPLACEABLE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--previous", type=REPLACEABLE_FILE, help="An assignment to change as little as possible."
 )
-@options.listed("--exclude", metavar="'ID; ID'", help_text="Reviewers who take nothing.")
+@options.exclude("Reviewers who take nothing.")
 @click.option(
     "--change-penalty",
     type=float,
     help="Score given up per pair not in --previous.  [default: fewest changes]",
 )
-@click.option("--text-model", metavar="NAME", help="A sentence-transformers model, not TF-IDF.")
+@text_options.model
 @click.option("--cache", type=FOLDER, help="Keep that model's vectors in this folder.")
 @click.option("--run", type=FOLDER, help="A trained run that scores experts by papers' skills.")
 @options.named(

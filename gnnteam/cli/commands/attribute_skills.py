@@ -12,18 +12,18 @@ from gnnteam.cli.output import print_json, print_rows
 
 @click.command("attribute-skills", context_settings={"show_default": True})
 @click.argument("data")
-@click.option("--skills", metavar="'A; B'", help="The skills to attribute. By default, all.")
+@options.skills("The skills to attribute. By default, all.")
 @options.solver("minimum, naive, importance or gibbs")
-@click.option("--samples", type=click.IntRange(1, 10**7), default=2000, help="For each part.")
+@click.option("--samples", type=click.IntRange(1, 10**7), default=2000, help="Draws per part.")
 @click.option(
     "--most-sets",
     type=click.IntRange(1, 10**4),
     default=1000,
     help="Minimal hitting sets that importance sampling may list.",
 )
-@click.option("--split/--no-split", default=True, help="Solve nearly independent parts apart.")
+@click.option("--parts/--no-parts", "split", default=True, help="Solve independent parts apart.")
 @click.option("--merge/--no-merge", default=True, help="Merge people with the same teams.")
-@click.option("--top", "-k", type=click.IntRange(1), default=10, help="People shown per skill.")
+@options.top("top", 10, "People shown per skill.")
 @click.option(
     "--min-share",
     type=click.FloatRange(0, 1),
@@ -36,7 +36,7 @@ from gnnteam.cli.output import print_json, print_rows
 @options.as_json
 def command(
     data: str,
-    skills: str | None,
+    skills: tuple[str, ...],
     top: int,
     min_share: float,
     list_separator: str | None,
@@ -50,14 +50,13 @@ def command(
     from gnnteam.formation import AttributionSettings, attribute_skills, skill_table
 
     teams = load(data, list_separator=list_separator)
-    chosen = options.split_items(skills) or None
-    results = attribute_skills(teams, chosen, AttributionSettings(**settings))
+    results = attribute_skills(teams, skills or None, AttributionSettings(**settings))
     if out:
         write_table(skill_table(results, min_share), out)
     shown = (replace(result, holders=result.holders[:top]) for result in results)
     if as_json:
         print_json({"solver": settings["solver"], "skills": list(map(asdict, shown))})
-    elif out and not chosen:
+    elif out and not skills:
         click.echo(f"attributed {sum(bool(r.holders) for r in results):,} skills in {out}")
     else:
         print_rows(

@@ -12,14 +12,13 @@ from gnnteam.cli.results import print_audits, refuse_folds
 @click.command("audit")
 @options.run
 @audit_options
-@click.option("-k", type=click.IntRange(1), default=10, show_default=True, help="Places per list.")
+@options.top("k", 10, "Places per list.")
 @options.gpu
 @options.as_json
 def command(run: Path, fairness: dict[str, Any], k: int, gpu: str | None, as_json: bool) -> None:
     """Measure how fairly a run's lists share their places.
 
-    The groups are by default the run's own, popularity and gender. --groups and --rerank may be
-    repeated.
+    The groups are by default the run's own, popularity and gender.
     """
     from gnnteam.devices import choose_device
     from gnnteam.runs.run import open_run

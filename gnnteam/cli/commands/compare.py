@@ -29,11 +29,9 @@ def command(
     """
     import pyarrow as pa
 
-    from gnnteam.data.tables import check_table_path, write_table
+    from gnnteam.data.tables import write_table
     from gnnteam.runs.comparison import compare, plot_comparison
 
-    if out:
-        check_table_path(out)
     rows = compare(runs, metric.lower(), paired=not unpaired)
     if plot:
         plot_comparison(rows, plot)

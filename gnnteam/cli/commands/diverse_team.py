@@ -24,7 +24,7 @@ def _quota(text: str) -> tuple[int, int | None]:
 
 @click.command("diverse-team", context_settings={"show_default": True})
 @click.option("--items", type=options.INPUT_FILE, required=True, help="A table, a row per item.")
-@click.option("-k", "--size", type=int, required=True, help="The number of members.")
+@click.option("--size", "-k", type=int, required=True, help="The number of members.")
 @click.option("--id", "id_column", metavar="COLUMN", help="By default id, item or name.")
 @click.option("--name", "name_column", metavar="COLUMN", help="Shown beside the id.")
 @options.listed("--where", metavar="'A=x; B>=1'", help_text="Keep only the rows that meet these.")
@@ -40,7 +40,7 @@ def _quota(text: str) -> tuple[int, int | None]:
 @options.named(
     "--quota", "quotas", metavar="'A=2; B=1..3; C=1..'", help_text="Members per role.", parse=_quota
 )
-@options.listed("--include", metavar="'ID; ID'", help_text="Pin these items in the team.")
+@options.include("Items that must be in the team.")
 @click.option("--relevance", metavar="COLUMN", help="Each item's worth on its own.")
 @click.option("--relevance-weight", type=float, help="From 0 to 1; 0.5 with --relevance.")
 @click.option(
@@ -49,7 +49,7 @@ def _quota(text: str) -> tuple[int, int | None]:
     default="pairwise",
     help="The mean over pairs, or the traits of all members over the traits of any.",
 )
-@click.option("--solver", type=click.Choice(["auto", "exhaustive", "iterated"]), default="auto")
+@options.solver("exhaustive or iterated")
 @click.option("--starts", default=20, help="How many teams the iterated solver grows.")
 @click.option("--swaps/--no-swaps", default=True, help="Whether it then swaps members.")
 @options.out_table

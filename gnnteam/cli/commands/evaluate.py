@@ -24,14 +24,8 @@ if TYPE_CHECKING:
 @data_options
 @options.assignments
 @fairness_options
-@click.option(
-    "-k",
-    type=click.IntRange(10),
-    default=10,
-    show_default=True,
-    help="Places to re-rank and audit.",
-)
-@click.option("--out", type=options.OUTPUT_FILE, help="Write the ranking that was measured.")
+@options.top("k", 10, "Places to re-rank and audit.", least=10)
+@options.out_table
 @options.as_json
 def command(
     run: Path | None,
@@ -48,17 +42,14 @@ def command(
 
     Predictions are measured on the test teams of RUN, or on those of --data and --split.
     With --rerank the figures are those of the re-ranked lists, beside the original ones.
+    --out gets the ranking that was measured.
     """
     if run and (assignments or any(value is not None for value in settings.values())):
         raise click.UsageError("a RUN has its own data, split and settings; give one or the other")
     if not (run or (predictions and settings["data"])):
         raise click.UsageError("give a RUN, or --predictions FILE with a RUN or with --data")
-    from gnnteam.data.tables import check_table_path, write_table
+    from gnnteam.data.tables import write_table
 
-    if out:
-        check_table_path(out)
-        if predictions and out.exists() and out.samefile(predictions):
-            raise click.UsageError("--out would overwrite the predictions")
     standard = standard_from(fairness)
     if run:
         appraisal = _against_run(run, predictions, gpu or "cpu", standard, k)

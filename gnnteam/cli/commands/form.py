@@ -40,13 +40,18 @@ POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties
 @text_options.model
 @request_options.rules
 @limit_options
-@click.option("--solver", default="auto", metavar="NAME", help="auto, or a classical heuristic.")
-@click.option("--top", "-k", type=click.IntRange(1, 1000), default=3, help="Teams to return.")
+@options.solver("or one of the classical heuristics above")
+@options.top("top", 3, "Teams to return.", most=1000)
 @click.option("--pareto", is_flag=True, help="Return all trade-offs between the objectives.")
 @click.option("--seconds", type=float, help="Search this long, unless proven optimal sooner.")
 @options.seed
 @click.option("--stream", type=INPUT_FILE, help="Staff the tasks of a table in turn: id, skills.")
-@click.option("--policy", default="expload", metavar="NAME", help="Or size, max-load, sum-load.")
+@click.option(
+    "--policy",
+    default="expload",
+    metavar="NAME",
+    help="How a stream spreads load: expload (default), size, max-load or sum-load.",
+)
 @click.option("--state", type=OUTPUT_FILE, help="Resume the stream from this file, and update it.")
 @click.option("--base", type=float, help="Weigh people by this to the power of their load.")
 @click.option("--relaxed", is_flag=True, help="Let a stream's diameter reach twice its limit.")
@@ -66,13 +71,10 @@ def command(context: click.Context, **given: Any) -> None:
     greedy-mst, holder-star, leader-star and densest.
     """
     from gnnteam.data.limits import Limits
-    from gnnteam.data.tables import check_table_path
     from gnnteam.runs.composing import Composer, within
     from gnnteam.runs.query import validated
 
     _refuse_clashes(context)
-    if given["out"]:
-        check_table_path(given["out"])
     request = request_options.request_from(given)
     where = validated(Limits, **given["limits"]) if given["limits"] else None
     sources = {name: given[name] for name in ("source", "text_model", *TABLES, *POOL_SETTINGS)}

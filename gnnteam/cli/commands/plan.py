@@ -40,8 +40,8 @@ def _day_option(name: str, help_text: str) -> Any:
 @click.option("--hours", metavar="HH:MM-HH:MM", help="When you are available each day.")
 @click.option("--from", "start_place", metavar="PLACE", help="Where each day begins.")
 @click.option("--to", "end_place", metavar="PLACE", help="Where each day ends.")
-@click.option("--include", multiple=True, metavar="ID", help="Pin this activity. Repeatable.")
-@click.option("--exclude", multiple=True, metavar="ID", help="Leave this one out. Repeatable.")
+@options.include("Activities that must be in the plan.")
+@options.exclude("Activities to leave out.")
 @click.option(
     "--score",
     default="auto",

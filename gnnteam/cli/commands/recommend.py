@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command("recommend")
 @options.run
-@click.option("--skills", metavar='"A; B"', help="The skills that the team needs.")
+@options.skills("The skills that the team needs.")
 @text_options.text
 @text_options.model
 @click.option(
@@ -25,11 +25,9 @@ if TYPE_CHECKING:
     type=options.INPUT_FILE,
     help="A table of requests: id, skills or text[, year, location, with, without, limits].",
 )
-@click.option(
-    "-k", type=click.IntRange(1), default=10, show_default=True, help="Experts per request."
-)
-@click.option("--with", "chosen", multiple=True, metavar="ID", help="A member already on the team.")
-@click.option("--without", multiple=True, metavar="ID", help="Someone who must not be on it.")
+@options.top("k", 10, "Experts per request.")
+@options.include("Members who are already on the team.")
+@options.exclude("Who must not be on it.")
 @click.option("--year", type=click.IntRange(0, 9999), help="When the team forms; by default now.")
 @click.option("--location", metavar="PLACE", help="Where it forms, for a run trained with places.")
 @limit_options
@@ -41,13 +39,13 @@ if TYPE_CHECKING:
 @options.as_json
 def command(
     run: Path,
-    skills: str | None,
+    skills: tuple[str, ...],
     text: str | None,
     text_model: str | None,
     queries: Path | None,
     k: int,
-    chosen: tuple[str, ...],
-    without: tuple[str, ...],
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
     year: int | None,
     location: str | None,
     limits: dict[str, Any],
@@ -59,22 +57,18 @@ def command(
     as_json: bool,
 ) -> None:
     """Rank experts for a request, or for a file of requests."""
-    if queries and (skills or text or chosen or without or year or location or explain):
+    if queries and (skills or text or include or exclude or year or location or explain):
         raise click.UsageError("--queries takes each request from its row, and explains none")
-    if not (queries or skills or text or chosen):
+    if not (queries or skills or text or include):
         raise click.UsageError('give --skills "a; b", --text "a description" or --queries FILE')
     if text_model and not (text or queries):
         raise click.UsageError("--text-model needs --text, or --queries with a column of text")
-    from gnnteam.data.tables import check_table_path, write_table
+    from gnnteam.data.tables import write_table
     from gnnteam.devices import choose_device
     from gnnteam.runs.query import Query, validated
     from gnnteam.runs.run import open_run
 
     reranking = reranking_from(fairness)
-    if out:
-        check_table_path(out)
-        if queries and out.exists() and out.samefile(queries):
-            raise click.UsageError("--out would overwrite the file of requests")
     opened = open_run(run, device=choose_device(gpu or "cpu"), text_model=text_model)
     if queries:
         table = opened.recommend_file(
@@ -84,13 +78,13 @@ def command(
         return
     query = validated(
         Query,
-        skills=options.split_items(skills),
+        skills=skills,
         text=text,
         k=k,
         year=year,
         location=location,
-        with_members=options.split_items(";".join(chosen)),
-        without=options.split_items(";".join(without)),
+        with_members=include,
+        without=exclude,
         limits=limits or None,
         fairness=reranking,
         explain=explain,

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 @click.command("score-team")
 @options.run
-@click.option("--members", metavar='"A; B"', help="The ids of the proposed team's members.")
-@click.option("--skills", metavar='"X; Y"', help="The skills that its task needs.")
+@options.listed("--members", metavar="'ID; ID'", help_text="The proposed team.")
+@options.skills("The skills that its task needs.")
 @click.option("--teams", type=options.INPUT_FILE, help="A table of teams: members[, id, skills].")
 @click.option("--evaluate", is_flag=True, help="Measure the estimates on the run's test teams.")
 @options.list_separator
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 @options.as_json
 def command(
     run: Path,
-    members: str | None,
-    skills: str | None,
+    members: tuple[str, ...],
+    skills: tuple[str, ...],
     teams: Path | None,
     evaluate: bool,
     list_separator: str | None,
@@ -31,9 +31,9 @@ def command(
     as_json: bool,
 ) -> None:
     """Estimate the chance that a proposed team succeeds."""
-    if (members is not None) + (teams is not None) + evaluate != 1:
+    if bool(members) + (teams is not None) + evaluate != 1:
         raise click.UsageError('give one of --members "a; b", --teams FILE and --evaluate')
-    if skills is not None and members is None:
+    if skills and not members:
         raise click.UsageError("--skills goes with --members")
     if (out or list_separator) and not teams:
         raise click.UsageError("--out and --list-separator go with --teams")
@@ -46,7 +46,7 @@ def command(
     elif teams:
         show_table(TeamChances(opened).score_file(teams, list_separator), out, as_json)
     else:
-        found = TeamChances(opened).score(options.split_items(members), options.split_items(skills))
+        found = TeamChances(opened).score(members, skills)
         if as_json:
             print_json(asdict(found))
         else:

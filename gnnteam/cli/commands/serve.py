@@ -24,10 +24,8 @@ SHUTDOWN_SECONDS = 5
 )
 @click.option("--token", envvar="GNNTEAM_TOKEN", show_envvar=True, help="What clients must send.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name that clients may use.")
-@click.option("--show", multiple=True, metavar="COLUMN", help="Serve this attribute of experts.")
-@click.option(
-    "--group-by", multiple=True, metavar="COLUMN", help="Offer fairness by it, and never serve it."
-)
+@options.listed("--show", metavar="COLUMNS", help_text="Serve these attributes of experts.")
+@options.listed("--groups", metavar="COLUMNS", help_text="Re-rank by these, and never serve them.")
 @click.option("--allow-quotas", is_flag=True, help="Take quotas on groups, which reveal members.")
 @text_options.model
 def command(
@@ -37,7 +35,7 @@ def command(
     token: str | None,
     allow_host: tuple[str, ...],
     show: tuple[str, ...],
-    group_by: tuple[str, ...],
+    groups: tuple[str, ...],
     allow_quotas: bool,
     text_model: str | None,
 ) -> None:
@@ -54,7 +52,7 @@ def command(
         from gnnteam.server.disclosure import Disclosure
 
         gc.freeze()  # Or each full collection pauses requests to go over torch's modules.
-        disclosure = Disclosure(show, group_by, allow_quotas)
+        disclosure = Disclosure(show, groups, allow_quotas)
         app = create_app(run, access=access, disclosure=disclosure, text_model=text_model)
         torch.set_num_threads(1)  # Requests are small, and the other cores have other work.
         config = uvicorn.Config(

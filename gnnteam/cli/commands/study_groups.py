@@ -13,7 +13,7 @@ BASELINES = ("round-robin", "ability", "random")
 
 @click.command("study-groups", context_settings={"show_default": True})
 @click.argument("class_list", type=options.INPUT_FILE)
-@click.option("--size", "-k", type=int, required=True, help="The largest group.")
+@click.option("--size", type=int, required=True, help="The largest group.")
 @click.option("--ability", metavar="COLUMN", help="The column that holds the abilities.")
 @click.option(
     "--objective",

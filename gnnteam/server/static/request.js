@@ -78,8 +78,8 @@ export function teamsBody() {
   const [, attribute, value] = chosen("quota")?.match(/(.+?)=(.+)/) ?? [];
   return {
     skills: skills(),
-    include: request.pin,
-    exclude: request.exclude,
+    with_members: request.pin,
+    without: request.exclude,
     min_size: amount("min_size"),
     max_size: amount("max_size"),
     budget: amount("budget"),

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gnnteam.cli import options
-from gnnteam.cli.commands.data.shared import COUNT, out_folder, overwrite
+from gnnteam.cli.commands.data.shared import COUNT, out_folder
 from gnnteam.cli.output import print_json
 
 
@@ -14,7 +14,7 @@ from gnnteam.cli.output import print_json
 @click.option("--skills", type=COUNT, help="Number of skills; by default one per ten teams.")
 @click.option("--experts", type=COUNT, help="Number of experts; by default one per five teams.")
 @out_folder
-@overwrite
+@options.overwrite
 @options.seed
 @options.as_json
 def generate(

@@ -7,4 +7,3 @@ from gnnteam.cli import options
 COUNT = click.IntRange(min=1)
 
 out_folder = click.option("--out", type=options.FOLDER, required=True, help="Folder to write.")
-overwrite = options.overwrite
