@@ -145,9 +145,9 @@ def _clear(scratch: Path, target: Path) -> None:
 
 
 def move(source: Path, target: Path) -> None:
-    """Put a finished file or folder in the place of ``target``, on the same disk."""
+    """Put a finished file or folder in the place of ``target``."""
     with atomic_path(target) as draft:
-        source.rename(draft)
+        shutil.move(source, draft)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 LOCK = ".lock"
 TRACKING = "wandb"
+UPDATING = ".update"
 FINGERPRINT = "fingerprint.txt"
 # Inside the unfinished folder: the new run, the same once the old one is out of its way, and that.
 DRAFT, ARRIVING, REPLACED = "draft", "arriving", "replaced"
@@ -80,6 +81,7 @@ def locked(run: Path) -> Iterator[None]:
 def tidy(run: Path) -> None:
     """Clear away what a killed writer left in a run that is now ``locked``."""
     work = run / folder.UNFINISHED
+    shutil.rmtree(run / UPDATING, ignore_errors=True)
     for name in (*folder.OUTPUTS, folder.UNFINISHED):
         recover(run / name)
     if (work / ARRIVING).exists() and (run / folder.MANIFEST).exists():

@@ -25,7 +25,7 @@ from gnnteam.runs.snapshots import weights_file
 from gnnteam.runs.state import PARAMETERS, State, load_weights, verified
 from gnnteam.training.config import Config
 from gnnteam.training.config_files import load_config
-from gnnteam.training.destination import DRAFT, locked, tidy
+from gnnteam.training.destination import DRAFT, UPDATING, locked, tidy
 from gnnteam.training.drafting import write_serving
 from gnnteam.training.fitted import Fitted
 from gnnteam.training.fitting import Workshop
@@ -64,7 +64,6 @@ def update(
     device = choose_device(gpu) if train else CPU
     manifest = folder.read_manifest(run)
     with locked(run), _scratch(run) as work, within_memory(device):
-        tidy(run)
         check_export_folder(run / folder.EMBEDDINGS, overwrite=True)
         config, state = load_config(run / folder.CONFIG), State.load(run / "serving")
         old = state.teams
@@ -84,11 +83,14 @@ def update(
 
 @contextmanager
 def _scratch(run: Path) -> Iterator[Path]:
-    """Inside the run, whose disk has room for a model. A killed update may have left one."""
-    path = run.resolve() / ".update"
-    shutil.rmtree(path, ignore_errors=True)
+    """Inside the run, whose disk has room for a model."""
+    tidy(run)
+    path = run.resolve() / UPDATING
     try:
         yield path
+    except (KeyboardInterrupt, SystemExit):
+        logger.info("Interrupted. %s still answers, and the update can be repeated.", run)
+        raise
     finally:
         shutil.rmtree(path, ignore_errors=True)
 
