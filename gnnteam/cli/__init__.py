@@ -1,5 +1,7 @@
 """The ``gnnteam`` command. Each module in ``commands`` defines one subcommand, ``command``."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 from typing import Any
@@ -10,6 +12,9 @@ from gnnteam import __version__
 from gnnteam.cli import commands
 from gnnteam.errors import GnnteamError, did_you_mean
 from gnnteam.progress import log_to_standard_error
+
+# Python's own is 10.
+YOUNG_COLLECTIONS_PER_FULL = 1000
 
 
 class Commands(click.Group):
@@ -38,3 +43,10 @@ class Commands(click.Group):
 def main() -> None:
     """Learn from past teams who should be on the next one."""
     log_to_standard_error()
+    _spare_full_collections()
+
+
+def _spare_full_collections() -> None:
+    """While torch and its kin load, and again at exit, these go over every module for nothing."""
+    gc.set_threshold(*gc.get_threshold()[:2], YOUNG_COLLECTIONS_PER_FULL)
+    atexit.register(gc.freeze)

@@ -1,6 +1,7 @@
 """The three ClusterHire heuristics and the random baseline."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -30,7 +31,8 @@ class Heuristics:
 
     def __init__(self, market: Market, margin: float = MARGIN) -> None:
         self._market, self._margin = market, margin
-        self._covers: dict[bytes, tuple[int, ...] | None] = {}
+        self._covers: dict[tuple[int, ...], tuple[int, ...] | None] = {}
+        self._demands: dict[Bundle, list[tuple[int, int]]] = {}
         self._singles: list[Bundle] = [(project,) for project in range(len(market.projects))]
 
     def expert_greedy(self, budget: float) -> Plan:
@@ -94,27 +96,38 @@ class Heuristics:
 
     def _extra_hires(self, plan: Plan, bundle: Bundle) -> tuple[int, ...] | None:
         """Cheap hires who make all these projects possible."""
-        market = self._market
-        skills = np.concatenate([market.skills_of(project) for project in bundle])
-        deficit = np.bincount(skills, minlength=len(plan.supply)) - plan.supply
+        # A bundle has a handful of skills, on which plain Python is quicker than arrays.
+        market, supply = self._market, plan.supply
+        deficit = {s: n - supply.item(s) for s, n in self._demand(bundle) if n > supply.item(s)}
         hires: tuple[int, ...] = ()
-        while len(short := np.flatnonzero(deficit > 0)):
-            if (cover := self._cover(short, plan.hired + hires)) is None:
+        while deficit:
+            if (cover := self._cover(tuple(deficit), plan.hired + hires)) is None:
                 return None
             hires += cover
-            deficit -= market.supply_of(cover)
+            if not market.limited:
+                break
+            brought = market.supply_of(cover)
+            deficit = {s: n - brought.item(s) for s, n in deficit.items() if n > brought.item(s)}
         return hires
 
-    def _cover(self, skills: np.ndarray, taken: tuple[int, ...]) -> tuple[int, ...] | None:
+    def _demand(self, bundle: Bundle) -> list[tuple[int, int]]:
+        """Each skill in order, with how many of these projects need it."""
+        if bundle not in self._demands:
+            skills = (s for project in bundle for s in self._market.skills_of(project).tolist())
+            self._demands[bundle] = sorted(Counter(skills).items())
+        return self._demands[bundle]
+
+    def _cover(self, skills: tuple[int, ...], taken: tuple[int, ...]) -> tuple[int, ...] | None:
         def cover_without(people: tuple[int, ...]) -> tuple[int, ...] | None:
             price = self._market.price.copy()
             price[list(people)] = np.inf
-            cover = greedy_cover(self._market.holds[skills], np.ones(len(skills), np.int64), price)
+            holds = self._market.holds.take(skills, axis=0)
+            cover = greedy_cover(holds, np.ones(len(skills), np.int64), price)
             return None if cover is None else tuple(cover.tolist())
 
-        if (key := skills.tobytes()) not in self._covers:
-            self._covers[key] = cover_without(())
-        cover = self._covers[key]
+        if skills not in self._covers:
+            self._covers[skills] = cover_without(())
+        cover = self._covers[skills]
         return cover if cover is None or set(cover).isdisjoint(taken) else cover_without(taken)
 
     @cached_property
