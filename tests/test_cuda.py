@@ -8,10 +8,19 @@ import gnnteam
 from gnnteam.errors import DeviceError
 from gnnteam.graph.aggregate import aggregate
 from gnnteam.graph.csr import Csr
+from gnnteam.graph.set_search import PrunedSearch
 from gnnteam.graph.top_k import top_k
 from gnnteam.models.registry import MODELS
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
+
+THE_FOUR = ["path", "sage", "gat", "metapath2vec"]
+EVERYTHING = {
+    "stream.snapshots": 2,
+    "fairness.target_gap": 0.1,
+    "success.failure_weight": 0.3,
+    "model.place": True,
+}
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -43,6 +52,50 @@ def test_kernels_agree_with_the_cpu(small_teams):
         ranked = top_k(torch.randint(50, (4, 9000)).float().to(device), 10)
         results.append([total, *torch.autograd.grad(total.sin().sum(), (x, weights)), *ranked])
     torch.testing.assert_close(*results, check_device=False, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("precision", ["auto", "16-mixed"])
+@pytest.mark.parametrize("model", THE_FOUR)
+def test_a_fair_placed_stream_trains_updates_and_answers(
+    model, precision, train_quickly, small_teams
+):
+    earlier = small_teams.take(np.flatnonzero(small_teams.years < 2024))
+    run = train_quickly(model, earlier, EVERYTHING | {"train.precision": precision}, gpu="0")
+    assert run.metrics["test"]["ndcg@10"] > 0.1
+    gnnteam.update(run.path, small_teams, train=True, gpu="0")
+    on_cpu, on_gpu = (gnnteam.open_run(run.path, device=each) for each in ("cpu", "cuda:0"))
+    np.testing.assert_allclose(on_gpu.score(["python"]), on_cpu.score(["python"]), atol=5e-3)
+    request = {"location": "Tokyo", "limits": {"regions": "London"}, "fairness": "det_greedy"}
+    assert len(on_gpu.recommend(["python"], 3, explain=model == "path", **request)) == 3
+    assert on_gpu.audit(methods=["det_const_sort"])["audits"][1]["gap"] < 0.11
+    older = gnnteam.open_run(run.path, device="cuda:0", snapshot="2022")
+    assert older.export(run.path / "older")["snapshot"] == "2022"
+
+
+@pytest.mark.parametrize("rebalance", ["resample", "reweight"])
+def test_vivafemme_and_rebalancing_train(rebalance, train_quickly):
+    fairness = {"groups": "gender", "term": "vivafemme", "weight": 0.01, "rebalance": rebalance}
+    run = train_quickly("sage", settings={"fairness": fairness}, gpu="0")
+    assert run.metrics["test"]["ndcg@10"] > 0.1
+
+
+def test_the_search_of_a_large_history_agrees_with_the_cpu(small_teams):
+    skills, found = small_teams.skills, []
+    for device in map(torch.device, ("cpu", "cuda")):
+        search = PrunedSearch(skills, np.linspace(1, 2, len(small_teams)), device)
+        found.append(search(Csr.from_scipy(skills[:20], device)).best(5)[0])
+    torch.testing.assert_close(*found, check_device=False)
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+@pytest.mark.parametrize("model", THE_FOUR)
+def test_two_gpus_train_as_well_as_one(model, train_quickly):
+    one, two = (train_quickly(model, settings=EVERYTHING, gpu=gpu) for gpu in ("1", "0,1"))
+    assert two.manifest["processes"] == 2
+    assert two.metrics["teams"] == one.metrics["teams"]
+    ndcg = two.metrics["test"]["ndcg@10"]
+    assert ndcg == pytest.approx(one.metrics["test"]["ndcg@10"], abs=0.08)
+    assert two.evaluate().results["test"]["ndcg@10"] == pytest.approx(ndcg, abs=0.01)
 
 
 def test_a_wrong_index_is_an_error(train_quickly):

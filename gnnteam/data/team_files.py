@@ -31,8 +31,8 @@ EXPERT_COLUMNS = (
     Column("name", required=False),
     Column("gender", required=False),
     Column("location", required=False),
-    Column("lat", "number", required=False, aliases=("latitude",)),
-    Column("lon", "number", required=False, aliases=("longitude", "lng")),
+    Column("lat", "number", required=False, aliases=("latitude",), within=(-90, 90)),
+    Column("lon", "number", required=False, aliases=("longitude", "lng"), within=(-180, 180)),
     Column("timezone", required=False),
     Column("price", "number", required=False),
     Column("available", "boolean", required=False),
@@ -68,12 +68,6 @@ def warn_of_lookalikes(teams: Teams, path: Path) -> None:
 
 def read_experts(path: Path, members: pa.Array, teams_path: Path) -> pa.Table:
     experts = read_table(path, EXPERT_COLUMNS, keep_other=True)
-    for name, limit in ("lat", 90), ("lon", 180):
-        if name in experts:
-            index = pc.index(pc.greater(pc.abs(experts[name]), limit), True).as_py()
-            if index >= 0:
-                value = experts[name][index].as_py()
-                experts.fail(index, f"{name} is {value:g}; give degrees from -{limit} to {limit}")
     if len(members) and not pc.any(pc.is_in(experts["id"], pc.unique(members))).as_py():
         logger.warning(
             f"{path}: none of its ids, such as {experts['id'][0].as_py()!r}, is among the "

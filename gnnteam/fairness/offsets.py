@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnteam.data.labels import UNKNOWN
+from gnnteam.metrics.fairness import pooled_shares
 
 ROUNDS = 40
 FIRST_STEP, LARGEST_OFFSET = 0.25, 8.0
@@ -10,9 +10,8 @@ FIRST_STEP, LARGEST_OFFSET = 0.25, 8.0
 
 def shortfalls(labels: np.ndarray, due: np.ndarray) -> np.ndarray:
     """Each group's due share less its share, of the ``[requests, k]`` seats with a known group."""
-    known = (labels != UNKNOWN).sum(axis=1)
-    held = np.bincount(labels.ravel() - UNKNOWN, minlength=due.shape[1] + 1)[1:]
-    return (known @ due - held) / max(1, known.sum())
+    held, owed = pooled_shares(labels, due)
+    return np.nan_to_num(owed - held)
 
 
 def fit_offsets(

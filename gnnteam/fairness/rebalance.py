@@ -6,7 +6,7 @@ from gnnteam.data.incidence import incidence
 from gnnteam.data.splits import sample_rows
 from gnnteam.data.teams import Teams
 from gnnteam.fairness.config import FairnessConfig
-from gnnteam.fairness.shares import DueShares
+from gnnteam.fairness.shares import DueShares, with_everyone_available
 
 ROUNDS = 100
 # No team counts more than this many times as much as another.
@@ -17,7 +17,7 @@ REQUESTS_FOR_SHARES = 1000
 def balancing_weights(teams: Teams, config: FairnessConfig) -> np.ndarray:
     """A weight per team, with a mean of one, by raking: a team's weight is the geometric mean
     of a factor for each member's group."""
-    shares = DueShares.of(teams, config.groups, config.notion)
+    shares = DueShares.of(with_everyone_available(teams), config.groups, config.notion)
     due = shares(teams.skills[sample_rows(len(teams), REQUESTS_FOR_SHARES, seed=0)]).mean(axis=0)
     shape = teams.num_experts, len(due)
     seats = teams.members @ incidence(np.arange(shape[0]), shares.groups.labels, shape)

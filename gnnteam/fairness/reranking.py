@@ -18,6 +18,7 @@ from gnnteam.fairness.shares import DueShares, Notion
 from gnnteam.settings import Settings, one_of
 
 MAX_PLACES = 1000
+USUAL_ALPHA = 0.1
 CELLS_AT_ONCE = 2**22
 
 
@@ -48,7 +49,7 @@ class Reranking(FairShares):
         "det_const_sort", description=", ".join(METHODS)
     )
     protected: str | None = Field(None, description="The group that FA*IR protects.")
-    alpha: float = Field(0.1, gt=0, lt=1, description="FA*IR's level of significance.")
+    alpha: float = Field(USUAL_ALPHA, gt=0, lt=1, description="FA*IR's level of significance.")
 
     @model_validator(mode="before")
     @classmethod

@@ -27,6 +27,12 @@ def can_share(groups: Groups) -> bool:
     return 2 <= len(groups) <= MAX_GROUPS
 
 
+def with_everyone_available(teams: Teams) -> Teams:
+    """Training and tests rank all experts, so their due shares have to count them all too."""
+    kept = [name for name in teams.experts.column_names if name != "available"]
+    return replace(teams, experts=teams.experts.select(kept))
+
+
 @dataclass(frozen=True)
 class DueShares:
     """Under demographic parity a group is due its share of all experts. Under equal opportunity

@@ -148,6 +148,8 @@ class Csr:
     def lookup(self, rows: Tensor, columns: Tensor) -> Tensor:
         """The value at each pair, or zero. Rows must be sorted by column."""
         found, positions = self.locate(rows, columns)
+        if not len(self.values):
+            return self.values.new_zeros(found.shape)
         return self.values.take(positions * found) * found
 
     def __matmul__(self, dense: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from gnnteam.data.teams import Teams
 
 @dataclass(frozen=True)
 class Snapshot:
-    """So many of the first teams, skills and experts. It is named after its last period."""
+    """So many of the first teams, skills and experts. It is named after its latest period."""
 
     name: str
     teams: int
@@ -36,13 +36,15 @@ def in_time_order(teams: Teams, period: Period) -> Teams:
 
 
 def cut_snapshots(teams: Teams, known: Teams | None, period: Period, most: int) -> list[Snapshot]:
-    """A snapshot for each of the last ``most`` periods of the teams after those ``known``."""
-    first = len(known) if known else 0
-    starts = _starts(teams.take(np.arange(first, len(teams))), period)
-    ends = [*(first + np.flatnonzero(starts[1:] > starts[:-1]) + 1).tolist(), len(teams)][-most:]
+    """A snapshot for each of the last ``most`` periods of the teams after those ``known``.
+
+    Teams that come late, or undated, count with the period that the stream has reached.
+    """
+    first, reached = len(known) if known else 0, np.maximum.accumulate(_starts(teams, period))
+    ends = np.flatnonzero(reached[1:] > reached[:-1]) + 1
     snapshots = []
-    for end in ends:
-        latest = starts[end - first - 1] if end > first else _starts(teams, period).max()
+    for end in [*ends[ends > first].tolist(), len(teams)][-most:]:
+        latest = reached[end - 1]
         name = period_name(latest, period) if np.isfinite(latest) else "undated"
         if end == len(teams):
             skills, experts = teams.num_skills, teams.num_experts

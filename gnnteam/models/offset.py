@@ -44,17 +44,16 @@ class OffsetScorer(Scorer):
         return self.inner.membership(scores)
 
     def embeddings(self) -> Embeddings | None:
-        """One more dimension carries the offsets into an inner product."""
+        """One more dimension of experts and requests carries the offsets into an inner product."""
         inner = self.inner.embeddings()
         if inner is None or not inner.recipe["reproduces_model"]:
             return inner
-        recipe = {"request": f"{inner.recipe['request']} Then set the last coordinate to 1."}
+        recipe = {"request": f"{inner.recipe['request']} Then append a 1."}
         return replace(
             inner,
             experts=torch.cat([inner.experts, self.offsets[:, None]], dim=1),
-            skills=pad(inner.skills, (0, 1)),
             encode=lambda requests: pad(inner.encode(requests), (0, 1), value=1),
-            recipe=inner.recipe | recipe | {"prior": [*inner.recipe["prior"], 0.0]},
+            recipe=inner.recipe | recipe,
         )
 
     def uncertainty(self, requests: Requests) -> dict[str, Tensor]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from gnnteam.data.teams import Teams
 from gnnteam.fairness.reranking import FairShares, Reranker, Reranking, check_places
+from gnnteam.fairness.shares import with_everyone_available
 from gnnteam.runs.audit import Lists, audit_scorer, make_lists, measure_lists
 from gnnteam.runs.evaluation import Outcome
 from gnnteam.runs.held_out import HeldOut
@@ -84,6 +85,7 @@ def appraise_predictions(
     results = predictions.measure(test, history, seed)
     if standard is None:
         return Appraisal(results, predictions.ranked)
+    history = with_everyone_available(history)
     due, skills = standard.due(history), HeldOut.of(test, history, dated=False).requests.skills
 
     def audit(ranked: Predictions, lists: Lists) -> dict[str, Any]:

@@ -18,7 +18,8 @@ from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import DataError
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Scorer
-from gnnteam.runs.query import Query, validated
+from gnnteam.runs.query import Query
+from gnnteam.settings import validated
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from gnnteam.data.groups import Groups, usual_groupings
 from gnnteam.data.splits import sample_rows
 from gnnteam.data.teams import Teams
 from gnnteam.fairness.reranking import FairShares, Reranker, Reranking, check_places
-from gnnteam.fairness.shares import DueShares, can_share
+from gnnteam.fairness.shares import DueShares, can_share, with_everyone_available
 from gnnteam.metrics import fairness
 from gnnteam.metrics.bootstrap import means
 from gnnteam.metrics.ranking import find_hits, ranking_metrics
@@ -77,7 +77,7 @@ def default_groupings(teams: Teams, own: str | None) -> list[str]:
 def make_lists(
     scorer: Scorer, requests: Requests, standards: Sequence[FairShares], k: int
 ) -> list[Lists]:
-    teams = scorer.teams
+    teams = with_everyone_available(scorer.teams)
     k = min(check_places(k), teams.num_experts)
     plans = []
     for standard in standards:

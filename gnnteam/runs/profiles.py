@@ -16,7 +16,8 @@ from gnnteam.data.words import plain_letters
 from gnnteam.errors import DataError, RunError
 from gnnteam.models.scorer import Embeddings, Scorer
 from gnnteam.runs.asking import ask, describe_unknown
-from gnnteam.runs.query import Query, validated
+from gnnteam.runs.query import Query
+from gnnteam.settings import validated
 
 LISTED = 10
 
@@ -61,10 +62,13 @@ class Profile(Person):
 
 
 class Profiles:
-    """Looks experts up. Of their attributes it reads only the name and whether they are free."""
+    """Looks experts up. Of their attributes it reads only the name and whether they are free.
 
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer, self.teams = scorer, scorer.teams
+    With ``by_skills``, experts are compared by their skills even if the model has vectors.
+    """
+
+    def __init__(self, scorer: Scorer, by_skills: bool = False) -> None:
+        self.scorer, self.teams, self._by_skills = scorer, scorer.teams, by_skills
         self._counts = column_counts(self.teams.members)
 
     def search(self, typed: str, k: int = LISTED) -> list[Person]:
@@ -143,7 +147,7 @@ class Profiles:
 
     @cached_property
     def _unit_vectors(self) -> np.ndarray | csr_array:
-        if self._embeddings:
+        if not self._by_skills and self._embeddings:
             return torch.nn.functional.normalize(self._embeddings.experts, dim=1).cpu().numpy()
         uses = self._joined @ self.teams.skills
         lengths = np.sqrt(uses.power(2).sum(axis=1)).clip(min=1)

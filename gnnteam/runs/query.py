@@ -3,23 +3,21 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import AliasChoices, Field, ValidationError
+from pydantic import AliasChoices, Field
 
 from gnnteam.data.limits import Limits, Texts
 from gnnteam.errors import ConfigError, GnnteamError
 from gnnteam.fairness.reranking import FairShares, Reranking
 from gnnteam.fairness.seating import FAIR_STAR
-from gnnteam.settings import Settings
+from gnnteam.settings import Settings, validated
 
 if TYPE_CHECKING:
     from gnnteam.runs.descriptions import SkillMatch
     from gnnteam.runs.explanation import Evidence
 
 logger = logging.getLogger(__name__)
-
-AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 class Query(Settings):
@@ -103,17 +101,6 @@ class Answer:
         names = ("rank", "expert", *optional, "score", "group", "model_score")
         filled = [name for name in names if any(vars(each)[name] is not None for each in experts)]
         return [{name: vars(each)[name] for name in filled} for each in experts]
-
-
-def validated(kind: type[AnySettings], **fields: Any) -> AnySettings:
-    """A request or a part of one, with any mistake in it as one plain error."""
-    try:
-        return kind.model_validate(fields)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name, cause = ".".join(map(str, problem["loc"])), problem["msg"]
-        cause = cause.removeprefix("Value error, ")
-        raise ConfigError(f"{name}: {cause}" if name else cause) from None
 
 
 def before_and_after(methods: Sequence[str], **fields: Any) -> list[FairShares]:

@@ -22,7 +22,8 @@ from gnnteam.runs.descriptions import SkillFinder, SkillMatch, with_matches
 from gnnteam.runs.explanation import explain
 from gnnteam.runs.listing import Listing, Terms, list_experts
 from gnnteam.runs.predictions import predictions_table
-from gnnteam.runs.query import Answer, Query, Recommendation, validated
+from gnnteam.runs.query import Answer, Query, Recommendation
+from gnnteam.settings import validated
 
 logger = logging.getLogger(__name__)
 

@@ -14,9 +14,11 @@ import yaml
 from gnnteam.data.limits import Limits
 from gnnteam.data.queries import read_queries
 from gnnteam.data.teams import Teams
+from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.devices import checked_device, within_memory
 from gnnteam.errors import ConfigError, RunError
 from gnnteam.fairness.reranking import FairShares, Reranking
+from gnnteam.fairness.seating import FAIR_STAR
 from gnnteam.models.ranking import score_blocks, summarise
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
@@ -26,12 +28,13 @@ from gnnteam.runs.audit import audit_scorer, audit_without_answers, default_grou
 from gnnteam.runs.descriptions import SkillFinder
 from gnnteam.runs.export import WRITERS, export_embeddings
 from gnnteam.runs.held_out import HeldOut, counted
-from gnnteam.runs.query import Answer, Query, Recommendation, before_and_after, validated
+from gnnteam.runs.query import Answer, Query, Recommendation, before_and_after
 from gnnteam.runs.recommender import Recommender
 from gnnteam.runs.results import Evaluation, evaluate
 from gnnteam.runs.snapshots import snapshot_state
 from gnnteam.runs.state import State, load_teams
 from gnnteam.runs.team_chances import TeamChance, TeamChances
+from gnnteam.settings import validated
 
 logger = logging.getLogger(__name__)
 
@@ -213,8 +216,11 @@ class Run:
         return query.model_copy(update={"fairness": self.with_own_fairness(query.fairness)})
 
     def with_own_fairness(self, standard: Standard) -> Standard:
-        """Where ``standard`` leaves its groups or notion open, those of this run's training."""
-        own = self._own_fairness
+        """What ``standard`` leaves open, as in this run's training: groups, notion, protected."""
+        own, key = dict(self._own_fairness), FoldedVocabulary.key
+        alike = not standard.groups or key(standard.groups) == key(own["groups"] or "")
+        if not (alike and isinstance(standard, Reranking) and standard.method == FAIR_STAR):
+            del own["protected"]
         return standard.model_copy(update={n: getattr(standard, n) or own[n] for n in own})
 
     def export(
@@ -242,7 +248,7 @@ class Run:
     def _own_fairness(self) -> dict[str, Any]:
         with folder.reading(self.path / folder.CONFIG):
             section = yaml.safe_load((self.path / folder.CONFIG).read_bytes()).get("fairness") or {}
-            return {name: section.get(name) for name in ("groups", "notion")}
+            return {name: section.get(name) for name in ("groups", "notion", "protected")}
 
 
 def open_run(

@@ -1,9 +1,11 @@
 """The model as it stood after each snapshot of a stream."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from gnnteam.errors import RunError
 from gnnteam.graph.snapshots import Snapshot
+from gnnteam.models.offset import OFFSETS
 from gnnteam.runs.folder import SNAPSHOTS
 from gnnteam.runs.state import State, load_weights
 
@@ -22,4 +24,7 @@ def snapshot_state(run: Path, state: State, name: str) -> State:
         listed = ", ".join(snapshot.name for snapshot in named.values())
         raise RunError(f"{run} has no snapshot {name!r}; it has {listed}")
     snapshot = named[name.upper()]
-    return State(snapshot.of(state.teams), load_weights(weights_file(run / SNAPSHOTS, snapshot)))
+    weights = load_weights(weights_file(run / SNAPSHOTS, snapshot))
+    if later := state.weights.settings.get(OFFSETS):  # Zero ones keep all vectors equally wide.
+        weights = replace(weights, settings={OFFSETS: later | {"groups": {}}} | weights.settings)
+    return State(snapshot.of(state.teams), weights)

@@ -132,6 +132,7 @@ def expert_profile(id: str, served: Current) -> schemas.Expert:
 @router.post("/embeddings", response_model=schemas.Vectors)
 def embeddings(body: schemas.VectorsRequest, served: Current) -> Any:
     """Vectors of experts, skills and requests, the same that `gnnteam export` writes."""
+    served.disclosure.check_vectors()
     return {kind: rows.tolist() for kind, rows in served.profiles.vectors(**dict(body)).items()}
 
 

@@ -24,12 +24,13 @@ from gnnteam.formation.objectives import OBJECTIVES
 from gnnteam.runs.composing import Composer, Search
 from gnnteam.runs.folder import MANIFEST
 from gnnteam.runs.profiles import Profiles
-from gnnteam.runs.query import Answer, Query, validated
+from gnnteam.runs.query import Answer, Query
 from gnnteam.runs.run import open_run
 from gnnteam.runs.state import CONTENTS
 from gnnteam.server.disclosure import Disclosure
 from gnnteam.server.merging import Merger
 from gnnteam.server.schemas import About, Expert, FormRequest, Skill
+from gnnteam.settings import validated
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +47,8 @@ class Served:
     def __init__(self, path: Path, disclosure: Disclosure, text_model: str | None) -> None:
         self.state = fingerprint(path)
         self.run = open_run(path, text_model=text_model)
-        self.teams, self.profiles = self.run.teams, Profiles(self.run.scorer)
-        self.disclosure = disclosure.completed(self.run)
+        self.teams, self.disclosure = self.run.teams, disclosure.completed(self.run)
+        self.profiles = Profiles(self.run.scorer, by_skills=self.disclosure.hides_vectors)
         if fingerprint(path) != self.state:
             raise RunError(f"{path} changed while it was being read; try again")
         self._quick, self._slow = Merger(self._answer, MERGED), Merger(self._answer, MERGED_SLOW)
@@ -57,8 +58,7 @@ class Served:
 
     async def answer(self, queries: Sequence[Query]) -> list[Answer]:
         """Requests that may take ten times as long as a plain one have their own queue."""
-        slow = any(q.explain or q.text or q.limits or q.k > LONGEST_QUICK_LIST for q in queries)
-        return await (self._slow if slow else self._quick)(queries)
+        return await (self._slow if any(map(_may_be_slow, queries)) else self._quick)(queries)
 
     @cached_property
     def composer(self) -> Composer:
@@ -191,6 +191,12 @@ class Watched:
             logger.warning("still serving the earlier state, since: %s", error)
         else:
             logger.info("Now serving the updated run: %r", self.current.teams)
+
+
+def _may_be_slow(query: Query) -> bool:
+    """Limits and fairness read every expert's score, and a year may need an index of its own."""
+    extras = query.explain, query.text, query.limits, query.fairness, query.year is not None
+    return any(extras) or query.k > LONGEST_QUICK_LIST
 
 
 def fingerprint(path: Path) -> str:

@@ -112,6 +112,12 @@ class Recipe(Settings):
         self.model.check(teams)
         return self.model.model_copy(update=unset).suited_to(teams)
 
+    def foreseeing(self, teams: Teams) -> Self:
+        """For a start on the first of ``teams``: a model that sees groups has room for all."""
+        if not hasattr(self.model, "group_names"):
+            return self
+        return self.model_copy(update={"model": self.model_for(teams)})
+
     def for_refit(self) -> Self:
         """The settings under which a trained model learns from further teams."""
         assert self.train is not None

@@ -10,7 +10,7 @@ import numpy as np
 from gnnteam.data.periods import Period
 from gnnteam.data.splits import Split, sample_rows, split_teams
 from gnnteam.data.teams import Teams
-from gnnteam.errors import DataError
+from gnnteam.errors import ConfigError, DataError
 from gnnteam.graph.snapshots import in_time_order
 from gnnteam.models.weights import Weights
 from gnnteam.runs.held_out import HeldOut
@@ -84,6 +84,10 @@ class Parts:
 
     def fit(self, config: Config, workshop: Workshop) -> Fitted:
         """Train and choose. No test team takes part."""
+        if config.stream and not self.split.dated:
+            config = config.model_copy(update={"stream": None})
+        if config.stream and config.stream.period != self.period:
+            raise ConfigError("stream.period decides the split; set it for all trials alike")
         fitted = fitter(config, workshop).fit(config, self._seen_in_training, self.valid)
         if config.fairness and config.fairness.target_gap is not None:
             return at_target_gap(fitted, config.fairness, self.valid.requests, workshop.device)

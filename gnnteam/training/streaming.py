@@ -11,6 +11,7 @@ import numpy as np
 
 from gnnteam.data.splits import sample_rows
 from gnnteam.data.teams import Teams
+from gnnteam.errors import DataError
 from gnnteam.graph.snapshots import Snapshot, cut_snapshots
 from gnnteam.ranks import on_first_rank
 from gnnteam.runs.folder import SNAPSHOTS
@@ -20,8 +21,11 @@ from gnnteam.runs.state import State, load_weights, save_weights
 from gnnteam.training.config import Recipe, StreamConfig
 from gnnteam.training.fitted import Fitted
 from gnnteam.training.fitting import Workshop
+from gnnteam.training.objective import Objective
 
 logger = logging.getLogger(__name__)
+
+FEWEST_FIRST_TEAMS = 10
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,10 @@ class Stream:
 
     def fit(self, recipe: Recipe, teams: Teams, valid: HeldOut | None) -> Fitted:
         """The first snapshot is trained in full. No choice is made on ``valid``."""
+        recipe = recipe.foreseeing(teams)
         first, *later = cut_snapshots(teams, None, self.config.period, self.config.snapshots)
+        while later and not _can_start(recipe, first.of(teams)):
+            first, *later = later
         fitted = self._restored(first, teams)
         if fitted is None:
             started = time.perf_counter()
@@ -119,6 +126,17 @@ class Stream:
         if (home := self.workshop.checkpoints) is None:
             return None
         return weights_file(home / SNAPSHOTS, snapshot), weights_file(home / "stream", snapshot)
+
+
+def _can_start(recipe: Recipe, teams: Teams) -> bool:
+    """The earliest teams may be too few, or lack the places, groups or outcomes of later ones."""
+    try:
+        for stage in filter(None, (recipe, recipe.inner)):
+            stage.model.check(teams)
+            Objective(stage, teams)
+    except DataError:
+        return False
+    return len(teams) >= FEWEST_FIRST_TEAMS
 
 
 def fitter(recipe: Recipe, workshop: Workshop) -> Workshop | Stream:

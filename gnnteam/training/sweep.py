@@ -30,6 +30,7 @@ from gnnteam.training.parts import Parts
 from gnnteam.training.pipeline import load_data, with_full_paths
 from gnnteam.training.proposals import load_optuna, propose
 from gnnteam.training.search_space import Resolve, Space, check_space, default_space
+from gnnteam.training.size_limits import check_size
 from gnnteam.training.tracking import Tracker, in_group
 
 logger = logging.getLogger(__name__)
@@ -84,6 +85,7 @@ def sweep(
     count, space, resolve = _read(config, settings or {})
     base = resolve({})
     device, teams = choose_device(base.gpu), load_data(base)
+    check_size(teams, base.memory_gib)
     parts = Parts.of(teams, base)
     out = out or new_run_folder(f"sweep-{base.model.name}", teams.name)
     outputs, stamp = (TRIALS, BEST, f"{TRIAL_PREFIX}*"), fingerprint(base, teams, repr(space))

@@ -74,7 +74,7 @@ def test_bad_teams(text, message):
 
 
 def test_impossible_latitude():
-    with pytest.raises(DataError, match=r"e\.csv, row 2: lat is 139"):
+    with pytest.raises(DataError, match=r"e\.csv, row 2: .*139.*from -90 to 90"):
         load(write("a.csv", TEAMS), experts=write("e.csv", "id,lat,lon\nBob,139,35\n"))
 
 

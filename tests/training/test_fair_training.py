@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
 import gnnteam
 from gnnteam.data.groups import Groups
 from gnnteam.errors import ConfigError, DataError
+from gnnteam.fairness.reranking import Reranking
 from gnnteam.training.config_files import load_config
 
 MODELS = ["path", "sage", "gat", "metapath2vec"]
@@ -48,8 +52,9 @@ def test_each_stage_narrows_the_gap_without_any_offset(settings, train_quickly, 
     assert "offsets" not in run.scorer.weights.settings
 
 
-def test_exported_vectors_carry_the_offsets(train_quickly):
-    run = train_quickly("sage", settings={"fairness": {"groups": "gender", "target_gap": 0.0}})
+@pytest.mark.parametrize("model", ["sage", "fnn"])
+def test_exported_vectors_carry_the_offsets(model, train_quickly):
+    run = train_quickly(model, settings={"fairness": {"groups": "gender", "target_gap": 0.0}})
     experts, teams = (
         np.stack(pq.read_table(run.path / f"embeddings/{kind}.parquet")["vector"].to_pylist())
         for kind in ("experts", "teams")
@@ -73,3 +78,24 @@ def test_settings_that_cannot_work_are_refused_before_training(train_quickly, tm
     with pytest.raises(DataError, match="did you mean 'gender'"):
         train_quickly("path", settings={"fairness.groups": "gendr"}, out=tmp_path / "run")
     assert not list((tmp_path / "run").glob("[!.]*"))
+
+
+def test_fa_ir_protects_the_group_that_training_did(train_quickly):
+    section = {"groups": "gender", "term": "vivafemme", "weight": 0.01, "protected": "male"}
+    run = train_quickly("sage", settings={"fairness": section})
+    for given, protected in (
+        ({"method": "fair"}, "male"),
+        ({"method": "fair", "groups": "Gender"}, "male"),
+        ({"method": "fair", "protected": "female"}, "female"),
+        ({"method": "fair", "groups": "popularity"}, None),
+        ({"method": "det_greedy"}, None),
+    ):
+        assert run.with_own_fairness(Reranking(**given)).protected == protected
+
+
+def test_who_is_free_today_changes_neither_the_term_nor_the_audit(train_quickly, small_teams):
+    men = pc.equal(small_teams.experts["gender"], "male")
+    busy = replace(small_teams, experts=small_teams.experts.append_column("available", men))
+    settings = {"fairness": {"groups": "gender", "weight": 20, "rebalance": "reweight"}}
+    first, second = (train_quickly("sage", teams, settings) for teams in (small_teams, busy))
+    assert first.audit(methods=["det_greedy"]) == second.audit(methods=["det_greedy"])

@@ -7,12 +7,13 @@ import pytest
 import torch
 
 import gnnteam
-from gnnteam.errors import RunError
+from gnnteam.errors import ConfigError, RunError
 from gnnteam.graph.snapshots import cut_snapshots, in_time_order
 from gnnteam.training import streaming
 from gnnteam.training.config_files import load_config
 from gnnteam.training.fitting import Workshop
 from gnnteam.training.module import TeamModule
+from gnnteam.training.parts import Parts
 
 CPU = torch.device("cpu")
 STREAM = {"stream.period": "year"}
@@ -171,3 +172,58 @@ def test_undated_teams_train_at_once_and_say_so(train_quickly, small_teams, capl
     assert "stream is ignored" in caplog.text
     with pytest.raises(RunError, match="has no snapshots"):
         gnnteam.open_run(run.path, snapshot="2020").recommend(["writing"])
+
+
+def three_years(teams, **columns):
+    """Sixty teams, twenty to a year."""
+    first = teams.take(np.arange(60)).compact()
+    years = np.repeat([2001, 2010, 2020], 20)
+    return replace(first, columns=pa.table({"id": first.columns["id"], "year": years} | columns))
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings"),
+    [
+        ({"year": [2001] + [2010] * 39 + [2020] * 20}, {}),
+        ({"location": [None] * 20 + ["Oslo", "Lima"] * 20}, {"model.place": True}),
+        ({"location": [None] * 20 + ["Oslo", "Lima"] * 20}, {"encoder.model.structure": "stml"}),
+        ({"success": [False] * 20 + [True] * 40}, {"success.failure_weight": 0.3}),
+    ],
+)
+def test_a_stream_starts_once_it_has_what_training_needs(
+    columns, settings, train_quickly, small_teams
+):
+    run = train_quickly("path", three_years(small_teams, **columns), STREAM | settings)
+    assert without_seconds(run)[0][:2] == ("2010", 40)
+
+
+@pytest.mark.parametrize(("founders", "start"), [("aa", "2010"), ("ab", "2001")])
+def test_a_group_may_first_appear_in_a_later_snapshot(founders, start, train_quickly, small_teams):
+    teams = three_years(small_teams)
+    early = set(teams.members[:20].indices)
+    groups = [founders[row % 2] if row in early else "late" for row in range(teams.num_experts)]
+    teams = replace(teams, experts=teams.experts.append_column("guild", pa.array(groups)))
+    run = train_quickly("path", teams, STREAM | {"fairness.groups": "guild"})
+    assert without_seconds(run)[0][0] == start
+    assert set(run.scorer.config.group_names) == {*founders, "late"}
+
+
+def test_late_teams_rename_no_snapshot_and_offsets_widen_them_all(train_quickly, small_teams):
+    teams = three_years(small_teams)
+    run = train_quickly("sage", teams, STREAM | {"fairness.target_gap": 0.1})
+    row = {"id": ["late"], "skills": [["writing"]], "members": [["x"]], "year": [2001]}
+    gnnteam.update(run.path, gnnteam.Teams.from_tables(pa.table(row)), train=True)
+    first, last = (gnnteam.open_run(run.path, snapshot=year).scorer for year in ("2001", "2020"))
+    assert (len(first.teams), len(last.teams)) == (20, 61)
+    assert first.embeddings().experts.shape[1] == last.embeddings().experts.shape[1] == 33
+
+
+def test_a_trial_streams_only_as_its_split_allows(small_teams, quick_settings):
+    def fit(split, trial):
+        base = {"model": "sage", "split": split} | quick_settings("sage")
+        parts = Parts.of(three_years(small_teams), load_config(None, base))
+        return parts.fit(load_config(None, base, trial), Workshop(CPU, 0))
+
+    assert not fit("random", {"stream.period": "month"}).snapshots
+    with pytest.raises(ConfigError, match="decides the split"):
+        fit("none", STREAM)

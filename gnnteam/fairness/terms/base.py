@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from gnnteam.data.teams import Teams
 from gnnteam.fairness.config import FairnessConfig
-from gnnteam.fairness.shares import DueShares
+from gnnteam.fairness.shares import DueShares, with_everyone_available
 from gnnteam.graph.slate import Slate
 
 VIEWS_KEPT = 8
@@ -28,7 +28,7 @@ class FairnessTerm(nn.Module, ABC):
         self.groups = DueShares.of(teams, config.groups).groups
 
     def _grouping(self, seen: Teams, device: torch.device) -> tuple[DueShares, Tensor]:
-        due = DueShares.of(seen, self.config.groups, self.config.notion)
+        due = DueShares.of(with_everyone_available(seen), self.config.groups, self.config.notion)
         return due, torch.tensor(due.groups.labels, device=device)
 
     @abstractmethod

@@ -13,7 +13,7 @@ from gnnteam.graph.aggregate import normalise_rows
 from gnnteam.graph.build import build_graph
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.neighbours import Neighbours
-from gnnteam.graph.structures import Structure
+from gnnteam.graph.structures import Structure, nodes_of_teams
 from gnnteam.models.model import ContextConfig
 from gnnteam.models.recency import decay
 from gnnteam.models.towers.network import TowerConfig, Towers
@@ -25,6 +25,11 @@ class GraphConfig(ContextConfig, TowerConfig):
     half_life: float | None = Field(
         None, gt=0, description="Years in which a team's edges lose half their weight."
     )
+
+    def check(self, teams: Teams) -> None:
+        super().check(teams)
+        if self.structure == "stml":
+            nodes_of_teams(teams, "location")
 
     def suited_to(self, teams: Teams) -> Self:
         suited = super().suited_to(teams)

@@ -34,7 +34,7 @@ class PathConfig(ContextConfig):
     group_names: tuple[str, ...] = ()
 
     def suited_to(self, teams: Teams) -> Self:
-        if self.groups is None:
+        if self.groups is None or self.group_names:
             return self
         groups = Groups.of(teams, self.groups)
         largest = groups.names.names(np.argsort(-groups.totals(), kind="stable")[:MOST_GROUPS])
