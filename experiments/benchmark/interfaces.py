@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from experiments.serving import load, message, serving
 ROOT = Path(__file__).parents[2]
 GNNTEAM = sys.executable, "-m", "gnnteam"
 MAKE = "make", "-C", ROOT, f"PY={sys.executable}"
-LOAD_SECONDS = 0.5
+LOAD_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,22 @@ class Bench:
         return Timing(name, seconds, peaks)
 
     def _http(self, feature: Feature, inputs: Inputs) -> tuple[float, float]:
-        """One client's median wait, by the wall clock, and the server's memory afterwards."""
+        """One client's median wait, or the server's CPU time for a request, and its memory."""
         assert feature.http
         if inputs.size not in self._servers:
             self._servers[inputs.size] = self.held.enter_context(serving(inputs.folder / "run"))
         (port, pid), (path, bodies) = self._servers[inputs.size], feature.http
         messages = cycle([message(path, body) for body in bodies(inputs)])
-        _warm_up, found = (asyncio.run(load(port, messages, 1, LOAD_SECONDS)) for _ in range(2))
+        asyncio.run(load(port, messages, 1, LOAD_SECONDS))  # Warms up.
+        processes = [server := psutil.Process(pid), *server.children(recursive=True)]
+        used, started = _cpu_seconds(processes), time.perf_counter()
+        found = asyncio.run(load(port, messages, 1, LOAD_SECONDS))
+        requests = found["requests/s"] * (time.perf_counter() - started)
         if found["failures"]:
             raise click.ClickException(f"{feature.name}: POST {path} was refused")
-        processes = [server := psutil.Process(pid), *server.children(recursive=True)]
-        return found["median ms"] / 1000, sum(each.memory_info().rss for each in processes) / 2**30
+        busy, wait = (_cpu_seconds(processes) - used) / requests, found["median ms"] / 1000
+        return busy if self.cpu else wait, sum(each.memory_info().rss for each in processes) / 2**30
+
+
+def _cpu_seconds(processes: Sequence[psutil.Process]) -> float:
+    return sum(times.user + times.system for times in map(psutil.Process.cpu_times, processes))

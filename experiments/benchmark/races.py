@@ -80,7 +80,7 @@ def step(model: str, stock: bool = False) -> Callable[[Inputs], Callable[[], Sec
         counts = {key: count * inputs.size // TEAMS_FOR_DBLP for key, count in GENERATED.items()}
         config, (ours, peers) = load_config(None, {"model": model}), contenders(model, CPU)
         parts = Parts.of(gnnteam.generate(**counts, seed=SEED), config)
-        racing, steps = (peers, 1) if stock else ([ours], 8)
-        return Seconds(min(step_seconds(each, config, parts, CPU, steps, 0) for each in racing))
+        racing, steps = (peers, 2) if stock else ([ours], 8)
+        return Seconds(min(step_seconds(each, config, parts, CPU, steps, 1) for each in racing))
 
     return lambda inputs: partial(timed, inputs)
