@@ -3,4 +3,4 @@ fairness:
   groups: popularity
   notion: parity
   term: exposure
-  target_gap: 0.1
+  target_gap: 0.07

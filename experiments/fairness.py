@@ -5,12 +5,13 @@ from gnnteam.fairness.reranking import METHODS, FairShares, Reranking
 from gnnteam.plots import PALETTE, save_figure, styled_figure
 
 POPULARITY = "opentf-dblp", "temporal:2019", "popularity"
+TARGET = 0.07  # As in configs/fair-popularity.yaml.
 GENDER = "tmdb-5000", "random", "gender"
 # For each data set: a curve's label, its fixed settings, the one that varies, and its values.
 CURVES = {
     POPULARITY: [
-        ("in the loss: exposure", {}, "target_gap", (0.3, 0.1, 0.0)),
-        ("in the loss: vivaFemme", {"term": "vivafemme"}, "weight", (0.003, 0.02)),
+        ("in the loss: exposure", {}, "target_gap", (0.3, 0.16, TARGET, 0.0)),
+        ("in the loss: vivaFemme", {"term": "vivafemme"}, "weight", (0.001, 0.003, 0.006, 0.02)),
         (
             "in the loss: vivaFemme, missed members",
             {"term": "vivafemme_missed"},
@@ -22,15 +23,15 @@ CURVES = {
     ],
     GENDER: [
         ("in the loss: exposure", {}, "target_gap", (0.05, 0.0)),
-        ("in the loss: vivaFemme", {"term": "vivafemme"}, "weight", (0.0003, 0.002)),
+        ("in the loss: vivaFemme", {"term": "vivafemme"}, "weight", (0.00002, 0.00007, 0.0003)),
         (
             "in the loss: vivaFemme, missed members",
             {"term": "vivafemme_missed"},
             "weight",
-            (0.03, 0.15),
+            (0.01, 0.03),
         ),
-        ("before: resampling", {"term": None, "rebalance": "resample"}, "strength", (1,)),
-        ("before: reweighting", {"term": None, "rebalance": "reweight"}, "strength", (1,)),
+        ("before: resampling", {"term": None, "rebalance": "resample"}, "strength", (0.4,)),
+        ("before: reweighting", {"term": None, "rebalance": "reweight"}, "strength", (0.4,)),
     ],
 }
 
@@ -58,7 +59,7 @@ def main(trials):
     rows = []
     for model in trials.models:
         plain = audits(trials, POPULARITY, model)[0]
-        [fair] = audits(trials, POPULARITY, model, {"target_gap": 0.1})
+        [fair] = audits(trials, POPULARITY, model, {"target_gap": TARGET})
         rows.append(
             [
                 model,

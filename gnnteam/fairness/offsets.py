@@ -15,7 +15,12 @@ def shortfalls(labels: np.ndarray, due: np.ndarray) -> np.ndarray:
 
 
 def fit_offsets(
-    logits: np.ndarray, labels: np.ndarray, due: np.ndarray, k: int, gap: float, least: np.ndarray
+    logits: np.ndarray,
+    labels: np.ndarray,
+    due: np.ndarray,
+    k: int,
+    gap: np.ndarray,
+    least: np.ndarray,
 ) -> np.ndarray:
     """Offsets, each at least its ``least``, that leave the groups short by ``gap``.
 

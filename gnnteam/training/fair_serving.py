@@ -1,12 +1,18 @@
-"""Make sure that what is served has the gap that training aimed at."""
+"""Make sure that what is served has the gap that training aimed at.
+
+Training measures the gap on sampled experts and on requests that it knows by heart, and so
+misjudges the served gap a little. A small offset per group removes the difference.
+"""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 from scipy.special import logit
 
+from gnnteam.data.teams import Teams
 from gnnteam.fairness.config import FairnessConfig
 from gnnteam.fairness.offsets import LARGEST_OFFSET, fit_offsets, shortfalls
 from gnnteam.fairness.shares import DueShares
@@ -14,6 +20,7 @@ from gnnteam.models.offset import OFFSETS
 from gnnteam.models.ranking import rank
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
+from gnnteam.models.scorer import Scorer
 from gnnteam.training.fitted import Fitted
 from gnnteam.training.module import TERMS
 
@@ -22,37 +29,94 @@ logger = logging.getLogger(__name__)
 DEPTH = 200
 ROUNDS = 3
 TOLERANCE = 0.005
+OWN_REQUESTS = 2000
 
 
 def at_target_gap(
     fitted: Fitted, config: FairnessConfig, requests: Requests, device: torch.device
 ) -> Fitted:
-    """Add a small offset per group, chosen on ``requests`` that training has not seen.
+    """Choose the offsets on ``requests`` that training has not seen.
 
-    Training measures the gap on sampled experts and on requests that it knows by heart, and so
-    misjudges the served gap a little. Only a group that training helped may lose by its offset.
+    Only a group that training helped may lose by its offset.
     """
     assert config.target_gap is not None
-    teams, gap = fitted.teams, config.target_gap
-    shares = DueShares.of(teams, config.groups, config.notion)
-    groups, due = shares.groups, shares(requests.skills)
     helped = fitted.parameters.tensors[f"{TERMS}fairness.multipliers"].cpu().numpy() > 0
-    least, offsets = -LARGEST_OFFSET * helped, np.zeros(len(groups))
-    for round_ in range(ROUNDS + 1):
-        named = dict(zip(groups.names.ids, offsets.tolist(), strict=True))
-        settings = fitted.weights.settings | {OFFSETS: {"by": groups.by, "groups": named}}
-        weights = replace(fitted.weights, settings=settings)
-        scorer = make_scorer(weights, teams, device)
-        experts, scores = rank(scorer, requests, DEPTH, available=teams.available)
-        labels = np.append(groups.labels, -1)[experts]
-        left = shortfalls(labels[:, : config.k], due).max()
-        if round_ == ROUNDS or (round_ and left <= gap + TOLERANCE):
-            break
-        logits = logit(scores.clip(1e-30, 1 - 1e-7)) if scorer.calibrated else scores
-        offsets += fit_offsets(logits, labels, due, config.k, gap, least - offsets)
-    report = logger.info if left <= gap + TOLERANCE else logger.warning
+    tuner, gap = _Tuner(fitted, config, device), config.target_gap
+    offsets, left = tuner.settle(requests, np.full(len(helped), gap), np.zeros(len(helped)), helped)
+    report = logger.info if left.max() <= gap + TOLERANCE else logger.warning
     report(
-        f"The {groups.by} gap on validation requests is {left:.3f}, for a target of {gap:g}, "
-        f"with offsets of up to {np.abs(offsets).max():.2f}"
+        f"The {config.groups} gap on validation requests is {left.max():.3f}, for a target of "
+        f"{gap:g}, with offsets of up to {np.abs(offsets).max():.2f}"
     )
-    return replace(fitted, weights=weights)
+    # What the target looks like on the model's own teams, which are all that it will have later.
+    own_gaps = tuner.measure(_own_requests(fitted.teams), offsets)[0] + gap - left
+    return tuner.with_offsets(offsets, own_gaps=own_gaps, helped=helped | (offsets > 0))
+
+
+def holding_gap(fitted: Fitted, config: FairnessConfig | None, device: torch.device) -> Fitted:
+    """Choose the offsets anew after teams have joined, which shifts both scores and groups."""
+    if config is None or (stored := fitted.weights.settings.get(OFFSETS)) is None:
+        return fitted
+    tuner = _Tuner(fitted, config, device)
+    before, gaps, helped = (
+        np.array([stored[key].get(name, otherwise) for name in tuner.shares.groups.names.ids])
+        for key, otherwise in (("groups", 0.0), ("own_gaps", config.target_gap), ("helped", False))
+    )
+    offsets, _ = tuner.settle(_own_requests(fitted.teams), gaps, before, helped)
+    return tuner.with_offsets(offsets, own_gaps=gaps, helped=helped)
+
+
+def _own_requests(teams: Teams) -> Requests:
+    """Those of the newest teams, or of any if they are undated."""
+    rows = np.random.default_rng(0).permutation(len(teams))
+    newest = rows[np.argsort(-teams.years[rows], kind="stable")]
+    taken = newest[: min(OWN_REQUESTS, -(-len(teams) // 4))]
+    return Requests.of_skills(teams.skills[taken], teams.num_experts)
+
+
+@dataclass
+class _Tuner:
+    fitted: Fitted
+    config: FairnessConfig
+    device: torch.device
+    _scorer: Scorer | None = None  # Kept alive, so that the next one shares its indexes.
+
+    @cached_property
+    def shares(self) -> DueShares:
+        return DueShares.of(self.fitted.teams, self.config.groups, self.config.notion)
+
+    def settle(
+        self, requests: Requests, gaps: np.ndarray, offsets: np.ndarray, helped: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Offsets that leave the groups short by ``gaps``, and the shortfalls that they leave."""
+        due, least = self.shares(requests.skills), -LARGEST_OFFSET * helped
+        left, logits, labels = self.measure(requests, offsets)
+        for _ in range(ROUNDS):
+            offsets = offsets + fit_offsets(
+                logits, labels, due, self.config.k, gaps, least - offsets
+            )
+            left, logits, labels = self.measure(requests, offsets)
+            if (left <= gaps + TOLERANCE).all():
+                break
+        return offsets, left
+
+    def measure(
+        self, requests: Requests, offsets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each group's shortfall, and the logits and groups of each request's best experts."""
+        teams, weights = self.fitted.teams, self.with_offsets(offsets).weights
+        scorer = make_scorer(weights, teams, self.device)
+        experts, scores = rank(scorer, requests, DEPTH, available=teams.available)
+        self._scorer, labels = scorer, self.shares.groups.labels_of(experts)
+        logits = logit(scores.clip(1e-30, 1 - 1e-7)) if scorer.calibrated else scores
+        return shortfalls(labels[:, : self.config.k], self.shares(requests.skills)), logits, labels
+
+    def with_offsets(self, offsets: np.ndarray, **aims: np.ndarray) -> Fitted:
+        """``aims`` are further values per group, which ``holding_gap`` reads."""
+        groups, weights = self.shares.groups, self.fitted.weights
+        stored = {
+            key: dict(zip(groups.names.ids, values.tolist(), strict=True))
+            for key, values in {"groups": offsets, **aims}.items()
+        }
+        settings = weights.settings | {OFFSETS: {"by": groups.by, **stored}}
+        return replace(self.fitted, weights=replace(weights, settings=settings))

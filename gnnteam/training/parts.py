@@ -16,7 +16,7 @@ from gnnteam.models.weights import Weights
 from gnnteam.runs.held_out import HeldOut
 from gnnteam.training.config import Config, EvaluationConfig
 from gnnteam.training.config_files import load_config
-from gnnteam.training.fair_serving import at_target_gap
+from gnnteam.training.fair_serving import at_target_gap, holding_gap
 from gnnteam.training.fitted import Fitted
 from gnnteam.training.fitting import Workshop
 from gnnteam.training.streaming import fitter
@@ -103,14 +103,14 @@ class Parts:
 
     def join_validation(self, config: Config, workshop: Workshop, fitted: Fitted) -> Fitted:
         """Carry the result of ``fit`` over to ``history``: the tested state."""
-        return fitter(config, workshop).join(config, fitted, self.visible(self.history), refit=True)
+        return join(config, workshop, fitted, self.visible(self.history))
 
     def join_rest(self, config: Config, workshop: Workshop, tested: Fitted) -> tuple[Teams, Fitted]:
         """Carry the tested state over to all teams: the serving state."""
         known = np.concatenate([self.split.train, self._validated])
         rest = np.setdiff1d(np.arange(len(self.teams)), known)
         seen = self.history.join(self._ordered(self.teams.take(rest)))
-        return seen, fitter(config, workshop).join(config, tested, self.visible(seen), refit=True)
+        return seen, join(config, workshop, tested, self.visible(seen))
 
     def _ordered(self, teams: Teams) -> Teams:
         return in_time_order(teams, self.period) if self.period else teams
@@ -133,3 +133,11 @@ class Parts:
     def _validated(self) -> np.ndarray:
         """A published fold's figures are those of its training part alone."""
         return self.split.valid if self.split.fold is None else self.split.valid[:0]
+
+
+def join(
+    config: Config, workshop: Workshop, fitted: Fitted, teams: Teams, refit: bool = True
+) -> Fitted:
+    """Carry a model over to ``teams``, in the way that ``config`` trains it."""
+    joined = fitter(config, workshop).join(config, fitted, teams, refit)
+    return holding_gap(joined, config.fairness, workshop.device)

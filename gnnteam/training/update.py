@@ -29,7 +29,8 @@ from gnnteam.training.destination import DRAFT, UPDATING, locked, tidy
 from gnnteam.training.drafting import write_serving
 from gnnteam.training.fitted import Fitted
 from gnnteam.training.fitting import Workshop
-from gnnteam.training.streaming import fitter
+from gnnteam.training.parts import join
+from gnnteam.training.size_limits import check_size
 
 logger = logging.getLogger(__name__)
 
@@ -70,11 +71,12 @@ def update(
         given = _read(old, data, experts, list_separator)
         new = _dated(_unseen(given, old), old) if manifest["dated"] else _unseen(given, old)
         teams = old.join(in_time_order(new, config.stream.period) if config.stream else new)
+        check_size(teams, config.memory_gib)
         parameters = load_weights(verified(run / "serving", PARAMETERS))
         fitted = Fitted(old, state.weights, parameters, snapshots=list(state.snapshots))
         visible = teams if manifest["dated"] else teams.undated()
         workshop, recipe = Workshop(device, config.seed, None, work), _refitting(config)
-        fitted = fitter(recipe, workshop).join(recipe, fitted, visible, refit=train)
+        fitted = join(recipe, workshop, fitted, visible, refit=train)
         write_serving(work / DRAFT, teams, fitted, workshop)
         _take_over(work / DRAFT, run, fitted)
     added = teams.num_skills - old.num_skills, teams.num_experts - old.num_experts

@@ -9,7 +9,7 @@ from gnnteam.fairness.offsets import fit_offsets, shortfalls
 from gnnteam.fairness.rebalance import balancing_weights
 from gnnteam.fairness.shares import DueShares
 from gnnteam.fairness.terms import TERMS, term_class
-from gnnteam.fairness.terms.exposure import SOFTNESS, soft_seats
+from gnnteam.fairness.terms.exposure import soft_seats
 from gnnteam.graph.slate import Slate
 from gnnteam.metrics import fairness
 
@@ -36,22 +36,14 @@ def test_seats_are_exact_and_a_sampled_expert_takes_those_of_all_it_stands_for()
     assert soft_seats(logits, counts, 5).tolist() == [[1, 2.5, 1.5, 0]]
 
 
-def test_the_gradient_of_seats_is_that_of_sigmoids_whose_sum_is_held():
-    logits = torch.linspace(3, -3, 12, dtype=torch.float64)[None]
-    values = torch.tensor([1.0, 0, 0, 1, 1, 0, 1, 0, 0, 0, 1, 1], dtype=torch.float64)
-    held = torch.sigmoid((logits - logits[0, 3]) / SOFTNESS).sum()
-
-    def by_bisection(moved):
-        low, high = -10.0, 10.0
-        for _ in range(60):
-            seats = torch.sigmoid((moved - (bar := (low + high) / 2)) / SOFTNESS)
-            low, high = (bar, high) if seats.sum() > held else (low, bar)
-        return (seats * values).sum()
-
-    steps = 1e-5 * torch.eye(12, dtype=torch.float64)
-    expected = [(by_bisection(logits + s) - by_bisection(logits - s)) / 2e-5 for s in steps]
-    (soft_seats(logits.requires_grad_(), torch.ones(1, 12), 4) * values).sum().backward()
-    assert logits.grad[0].tolist() == pytest.approx(list(map(float, expected)), abs=1e-5)
+def test_only_a_short_group_is_raised_and_most_near_the_last_seat(small_teams):
+    popular = torch.tensor(Groups.of(small_teams, "popularity").labels).bool()
+    logits = (slate_of(small_teams).logits.detach() + 2 * popular - 8).requires_grad_()
+    term_of(small_teams)(slate_of(small_teams, logits), ROWS).backward()
+    assert not logits.grad[:, popular].any()
+    distances = (logits - logits.topk(10).values[:, -1:]).abs().masked_fill(popular, torch.inf)
+    assert (logits.grad.argmin(1) == distances.argmin(1)).float().mean() > 0.9
+    assert logits.grad.max() == 0
 
 
 @pytest.mark.parametrize("notion", ["parity", "opportunity"])
@@ -67,11 +59,11 @@ def test_the_term_sees_the_gap_that_an_audit_reports(small_teams, groups, notion
 
 def test_the_multiplier_drives_the_gap_to_its_target_and_rests_where_that_is_met(small_teams):
     popular = torch.tensor(Groups.of(small_teams, "popularity").labels).float()
-    start = slate_of(small_teams).logits.detach() + 2 * popular
+    start = slate_of(small_teams).logits.detach() + 2 * popular - 8
     term, bonus = term_of(small_teams, target_gap=0.2), torch.zeros((), requires_grad=True)
     optimizer = torch.optim.SGD([bonus], 0.3)
     for _ in range(400):
-        slate = slate_of(small_teams, start - bonus * popular)
+        slate = slate_of(small_teams, start + bonus * (1 - popular))
         optimizer.zero_grad()
         (0.05 * bonus**2 + term(slate, ROWS)).backward()
         optimizer.step()

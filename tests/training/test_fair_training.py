@@ -65,11 +65,13 @@ def test_exported_vectors_carry_the_offsets(model, train_quickly):
     assert experts[rows] @ teams[0] == pytest.approx([each.score for each in answers], abs=1e-3)
 
 
-def test_an_update_keeps_the_offsets(train_quickly, small_teams):
-    run = train_quickly("path", small_teams.take(np.arange(550)), {"fairness.target_gap": 0.05})
-    before = run.scorer.weights.settings["offsets"]
-    gnnteam.update(run.path, small_teams, train=True)
-    assert gnnteam.open_run(run.path).scorer.weights.settings["offsets"] == before
+@pytest.mark.parametrize("train", [False, True])
+def test_the_gap_holds_after_an_update_that_doubles_the_teams(train, train_quickly, small_teams):
+    run = train_quickly(
+        "sage", small_teams.take(np.arange(300)).compact(), {"fairness.target_gap": 0.05}
+    )
+    gnnteam.update(run.path, small_teams.compact(), train=train)
+    assert served_gap(gnnteam.open_run(run.path), small_teams) == pytest.approx(0.05, abs=0.1)
 
 
 def test_settings_that_cannot_work_are_refused_before_training(train_quickly, tmp_path):

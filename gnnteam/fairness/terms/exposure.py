@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from gnnteam.data.labels import UNKNOWN
 from gnnteam.data.teams import Teams
@@ -13,17 +12,18 @@ from gnnteam.ranks import mean_over_ranks
 
 REQUESTS = 256
 DEPTH = 96
-# In logits: how far from the last seat an expert still feels the term.
-SOFTNESS = 0.3
+# In log chances: how far from the last seat an expert still feels the term.
+SOFTNESS = 1.2
 # What a gap beyond the target adds to the multiplier at each step, and at once.
-ASCENT, REACTION = 0.05, 1.0
+ASCENT, REACTION = 0.1, 1.0
 
 
 class Exposure(FairnessTerm):
     """Penalises the share of seats by which each group falls short of its due.
 
-    Only experts near the last seat feel it. So it swaps those between whom the model can hardly
-    choose, and leaves the top of a ranking alone, which a bonus for a whole group does not.
+    It raises that group's experts near the last seat. So it swaps those between whom the model can
+    hardly choose, and leaves the top of a ranking alone, which a bonus for a whole group does not.
+    It pushes nobody down: small chances would lose their order.
     """
 
     multipliers: Tensor
@@ -43,27 +43,25 @@ class Exposure(FairnessTerm):
     def shortfalls(self, slate: Slate, rows: Tensor) -> Tensor:
         """Each group's due share less its share of the seats of those with a known group."""
         due_shares, labels = self.grouping(slate.seen, rows.device)
-        logits, places = slate.logits[:REQUESTS].float().topk(min(DEPTH, slate.logits.shape[1]))
+        chances, places = slate.log_chances[:REQUESTS].topk(min(DEPTH, slate.logits.shape[1]))
         experts, is_member, stands_for = (
             each[:REQUESTS].gather(1, places)
             for each in (slate.experts, slate.is_member, slate.stands_for)
         )
-        seats = soft_seats(logits, stands_for.masked_fill(is_member, 1), self.config.k)
+        seats = soft_seats(chances, stands_for.masked_fill(is_member, 1), self.config.k)
         held = seats.new_zeros(len(seats), len(self.groups) + 1)
         held = held.scatter_add(1, labels[experts] - UNKNOWN, seats)[:, 1:]
         due = held.new_tensor(due_shares(self.teams.skills[rows[:REQUESTS].cpu().numpy()]))
-        return (due * held.sum(1, keepdim=True) - held).sum(0) / held.sum().detach().clamp(min=1)
+        return (due * held.sum(1, keepdim=True).detach() - held).sum(0) / held.sum().detach().clamp(
+            min=1
+        )
 
 
-def soft_seats(logits: Tensor, counts: Tensor, k: int) -> Tensor:
-    """How many of the first ``k`` seats each place takes, given falling ``logits`` of ``counts``
+def soft_seats(scores: Tensor, counts: Tensor, k: int) -> Tensor:
+    """How many of the first ``k`` seats each place takes, given falling ``scores`` of ``counts``
     experts each. The value is exact, and the gradient that of a sigmoid around the last seat."""
     filled = counts.cumsum(1).clamp(max=k)
     exact = filled.diff(prepend=torch.zeros_like(filled[:, :1]))
     last = (filled < filled[:, -1:]).sum(1, keepdim=True)
-    soft = torch.sigmoid((logits - logits.gather(1, last)).detach() / SOFTNESS)
-    slopes = counts * soft * (1 - soft) / SOFTNESS
-    # Seats are limited, so the bar rises with the logits around it.
-    bar = (functional.normalize(slopes, p=1) * logits).sum(1, keepdim=True)
-    change = slopes * (logits - bar)
-    return exact + change - change.detach()
+    soft = counts * torch.sigmoid((scores - scores.gather(1, last).detach()) / SOFTNESS)
+    return exact + (soft - soft.detach())
