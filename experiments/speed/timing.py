@@ -8,6 +8,7 @@ import torch
 from pytorch_lightning import Callback
 
 from gnnteam.training.fitting import Workshop
+from gnnteam.training.learner import Learner
 from gnnteam.training.loop import run_trainer
 from gnnteam.training.module import TeamModule
 from gnnteam.training.schedule import Schedule
@@ -61,7 +62,7 @@ def _train(contender, config, parts, device, schedule, validated, goal=2.0):
     built = watch.now() - started
     validate = Workshop(device, config.seed).validator(teams, parts.valid) if validated else None
     run_trainer(
-        TeamModule(network, config.model_copy(update={"train": train}), validate),
+        TeamModule(Learner(network, config.model_copy(update={"train": train})), validate),
         schedule,
         [watch],
     )

@@ -178,8 +178,13 @@ def typed_flags(context: click.Context) -> dict[str, str]:
 
 run = click.argument("run", type=click.Path(path_type=Path))
 experts = click.option("--experts", type=INPUT_FILE, help="A table of experts' attributes.")
-gpu = click.option("--gpu", metavar="INDEX|cpu", help="The CUDA device to use.")
+gpu = click.option(
+    "--gpu", metavar="INDEX|cpu", help="The CUDA device to use; train takes several, as 0,1."
+)
 overwrite = click.option("--overwrite", is_flag=True, help="Replace what --out already holds.")
 assignments = click.option(
     "--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="Override a setting."
+)
+location = click.option(
+    "--location", metavar="PLACE", help="Where the team forms, for a run trained with places."
 )

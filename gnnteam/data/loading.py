@@ -9,6 +9,7 @@ from gnnteam.data.patents import load_patents
 from gnnteam.data.team_files import read_teams, warn_of_lookalikes
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError, did_you_mean
+from gnnteam.files import read_whole, standing
 
 __all__ = ["BUILT_IN", "load", "save"]
 
@@ -38,8 +39,8 @@ def load(
     """
     path = Path(source).expanduser()
     experts = None if experts is None else Path(experts).expanduser()
-    if path.is_dir():
-        return read_folder(path, experts, list_separator)
+    if standing(path).is_dir():
+        return read_whole(path, lambda folder: read_folder(folder, experts, list_separator))
     if path.exists():
         teams = read_teams(path, experts, list_separator)
         warn_of_lookalikes(teams, path)

@@ -45,9 +45,11 @@ def ask(teams: Teams, queries: Sequence[Query]) -> Asked:
     return Asked(Requests(skills, years, chosen, places), excluded)
 
 
-def ask_one(teams: Teams, skills: Sequence[str], chosen: Sequence[str] = ()) -> Asked:
+def ask_one(
+    teams: Teams, skills: Sequence[str], chosen: Sequence[str] = (), location: str | None = None
+) -> Asked:
     """Unknown skills are left out; an unknown expert is an error."""
-    query = validated(Query, skills=skills, with_members=chosen)
+    query = validated(Query, skills=skills, with_members=chosen, location=location)
     _check_experts(teams, query)
     return ask(teams, [query])
 

@@ -198,16 +198,26 @@ class Composer:
         """Teams that cover the request's skills and those that ``text`` describes.
 
         Args:
-            settings: ``where``, ``solver``, ``top``, ``pareto``, ``seconds`` and ``seed``.
+            settings: ``location`` (the team's, for the model), ``where``, ``solver``, ``top``,
+                ``pareto``, ``seconds`` and ``seed``.
         """
         return self.prepare(request, text, **settings).solve(self.pool)
 
-    def prepare(self, request: Request, text: str | None = None, **settings: Any) -> Search:
+    def prepare(
+        self,
+        request: Request,
+        text: str | None = None,
+        *,
+        location: str | None = None,
+        **settings: Any,
+    ) -> Search:
         """All of ``form`` but the solving."""
         matches = self._finder.find(text) if text else []
         skills = tuple(with_matches(request.skills, matches))
         find_skills(self.pool, skills)  # Before the model can complain in its own words.
-        return Search(replace(request, skills=skills), self._scores(skills), matches, **settings)
+        return Search(
+            replace(request, skills=skills), self._scores(skills, location), matches, **settings
+        )
 
     @cached_property
     def _finder(self) -> SkillFinder:
@@ -215,15 +225,17 @@ class Composer:
             return self.run.finder
         return SkillFinder(self.pool.skills, self.teams, self.text_model)
 
-    def _scores(self, skills: tuple[str, ...]) -> np.ndarray | None:
+    def _scores(self, skills: tuple[str, ...], location: str | None) -> np.ndarray | None:
         """The model's probabilities, and 0 for the newcomers at the end of the pool."""
+        if location and not self.run:
+            raise ConfigError("a location informs a run's model; to limit people, give a region")
         if not (self.run and skills):
             return None
         if unknown := self.run.unknown_skills(skills):
             logger.warning(
                 "the model has not seen %s, so fit ignores it", ", ".join(map(repr, unknown))
             )
-        scores = self.run.score(skills)
+        scores = self.run.score(skills, location)
         return np.pad(scores, (0, len(self.pool) - len(scores)))
 
 

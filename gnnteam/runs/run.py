@@ -23,7 +23,7 @@ from gnnteam.models.ranking import score_blocks, summarise
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
 from gnnteam.runs import folder
-from gnnteam.runs.asking import ask_one, unknown
+from gnnteam.runs.asking import ask_one, unheeded, unknown
 from gnnteam.runs.audit import audit_scorer, audit_without_answers, default_groupings
 from gnnteam.runs.descriptions import SkillFinder
 from gnnteam.runs.export import WRITERS, export_embeddings
@@ -159,12 +159,14 @@ class Run:
         table = read_queries(queries, list_separator)
         return self._recommender.answer_table(table, shared.k, dict(limits or {}), reranking)
 
-    def score(self, skills: Sequence[str]) -> np.ndarray:
+    def score(self, skills: Sequence[str], location: str | None = None) -> np.ndarray:
         """Every expert's chance of being on the team, in the order of ``teams.expert_vocabulary``.
 
         Unknown skills are ignored. Only the path model's chances are calibrated.
         """
-        requests = ask_one(self.teams, _as_list(skills)).requests
+        requests = ask_one(self.teams, _as_list(skills), location=location).requests
+        for note in unheeded(self.scorer, [location], has_members=False):
+            logger.warning(note)
         [(_, scores)] = score_blocks(self.scorer, summarise(self.scorer, requests))
         return self.scorer.membership(scores)[0].cpu().numpy()
 

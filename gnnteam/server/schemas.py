@@ -76,6 +76,7 @@ class FormRequest(Settings):
 
     skills: Names = Field((), description="The skills that the team must cover.")
     text: Text | None = _as_in_query("text", None)
+    location: Name | None = _as_in_query("location", None)
     objectives: dict[Name, Number] = Field(
         {},
         description=f"Weights; by default fit alone. Of {', '.join(OBJECTIVES)}.",
@@ -122,7 +123,8 @@ class FormRequest(Settings):
 
     def settings(self) -> dict[str, Any]:
         return {
-            n: getattr(self, n) for n in ("where", "solver", "top", "pareto", "seconds", "seed")
+            n: getattr(self, n)
+            for n in ("location", "where", "solver", "top", "pareto", "seconds", "seed")
         }
 
     def request(self) -> Request:

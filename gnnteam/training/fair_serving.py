@@ -22,7 +22,7 @@ from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Scorer
 from gnnteam.training.fitted import Fitted
-from gnnteam.training.module import TERMS
+from gnnteam.training.learner import TERMS
 
 logger = logging.getLogger(__name__)
 

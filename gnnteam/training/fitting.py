@@ -6,11 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 import torch
-from pytorch_lightning import Callback
-from pytorch_lightning.loggers import Logger
 
 from gnnteam.data.teams import Teams
 from gnnteam.models.model import Baseline, ModelConfig, Network
@@ -22,12 +20,13 @@ from gnnteam.ranks import on_first_rank
 from gnnteam.runs.evaluation import mean_ndcg
 from gnnteam.runs.held_out import HeldOut
 from gnnteam.runs.state import load_weights, save_weights
-from gnnteam.training.callbacks import Checkpoints, Curve, KeepBest
 from gnnteam.training.config import Recipe
 from gnnteam.training.fitted import Fitted
-from gnnteam.training.loop import run_trainer
-from gnnteam.training.module import TeamModule
+from gnnteam.training.learner import Learner
 from gnnteam.training.schedule import Schedule
+
+if TYPE_CHECKING:
+    from pytorch_lightning.loggers import Logger
 
 Arguments = ParamSpec("Arguments")
 
@@ -54,7 +53,7 @@ class Workshop:
 
     device: torch.device
     seed: int
-    tracker: Logger | None = None
+    tracker: "Logger | None" = None
     checkpoints: Path | None = None
 
     def validator(self, teams: Teams, valid: HeldOut) -> Callable[[Weights], float]:
@@ -79,9 +78,9 @@ class Workshop:
             if isinstance(model, Baseline):
                 assert validate
                 return Fitted(teams, model.tune(validate, self.seed), Weights(config.name))
-            module = TeamModule(model, recipe, validate or None)
-            curve = self._train_or_restore(recipe, module)
-            return _finish(module, encoder, [*(encoder.curve if encoder else []), *curve])
+            learner = Learner(model, recipe)
+            curve = self._train_or_restore(learner, validate or None)
+            return _finish(learner, encoder, [*(encoder.curve if encoder else []), *curve])
 
     @_leaving_no_garbage
     def join(self, recipe: Recipe, fitted: Fitted, teams: Teams, refit: bool) -> Fitted:
@@ -93,14 +92,17 @@ class Workshop:
             encoder = self.join(recipe.inner, fitted.encoder, teams, refit)
         with self._seeded():
             config = recipe.model.model_validate(fitted.parameters.settings)
-            module = TeamModule(self._build(config, teams, encoder), recipe.for_refit())
-            module.inherit(fitted.parameters.tensors)
-            if refit and module.config.refit_passes and (new := len(teams) - module.teams_learned):
+            learner = Learner(self._build(config, teams, encoder), recipe.for_refit())
+            learner.inherit(fitted.parameters.tensors)
+            if (
+                refit
+                and learner.config.refit_passes
+                and (new := len(teams) - learner.teams_learned)
+            ):
                 odds = decay(teams.years, recipe.stream.half_life if recipe.stream else None)
-                schedule = Schedule.refit(module.config, odds, new, self.seed + len(teams))
-                bar = Curve(f"Refitting {config.name}", len(schedule.rows))
-                run_trainer(module, schedule.rebalanced(recipe.fairness, teams), [bar])
-            joined = _finish(module, encoder, fitted.curve)
+                schedule = Schedule.refit(learner.config, odds, new, self.seed + len(teams))
+                _train(learner, schedule)
+            joined = _finish(learner, encoder, fitted.curve)
         if OFFSETS in fitted.weights.settings:
             joined.weights.settings[OFFSETS] = fitted.weights.settings[OFFSETS]
         return replace(joined, snapshots=fitted.snapshots)
@@ -110,27 +112,21 @@ class Workshop:
         model = kind(config, teams, self.device, encoder.weights if encoder else None)
         return model.to(self.device) if isinstance(model, Network) else model
 
-    def _train_or_restore(self, recipe: Recipe, module: TeamModule) -> list[dict[str, Any]]:
+    def _train_or_restore(
+        self, learner: Learner, validate: Callable[[Weights], float] | None
+    ) -> list[dict[str, Any]]:
         finished = self.checkpoints and self.checkpoints / "finished.safetensors"
         if finished and finished.exists():
             stored = load_weights(finished)
-            module.inherit(stored.tensors)
+            learner.inherit(stored.tensors)
             return stored.settings["curve"]
-        teams, train = module.network.teams, module.config
-        schedule = Schedule.full(train, len(teams), self.seed).rebalanced(recipe.fairness, teams)
-        curve = Curve(recipe.model.name, schedule.steps_per_epoch * schedule.batch_size)
-        callbacks: list[Callback] = [curve]
-        # Choosing by accuracy alone would pick the epoch that is least fair.
-        if module.validate and not recipe.fairness:
-            callbacks.append(KeepBest(train.patience))
+        schedule = Schedule.full(learner.config, len(learner.network.teams), self.seed)
         latest = self.checkpoints and self.checkpoints / "latest.ckpt"
-        if latest:
-            callbacks.append(Checkpoints(latest, train.checkpoint_seconds))
-        run_trainer(module, schedule, callbacks, self.tracker, latest)
+        curve = _train(learner, schedule, validate, self.tracker, latest)
         if finished:
-            state = Weights(recipe.model.name, module.progress(), {"curve": curve.points})
+            state = Weights(learner.network.config.name, learner.progress(), {"curve": curve})
             on_first_rank(lambda: save_weights(state, finished))
-        return curve.points
+        return curve
 
     @contextmanager
     def _seeded(self) -> Iterator[None]:
@@ -140,10 +136,17 @@ class Workshop:
             yield
 
 
+def _train(learner: Learner, schedule: Schedule, *more: Any) -> list[dict[str, Any]]:
+    """Importing Lightning takes most of an update that trains nothing."""
+    from gnnteam.training.loop import train_learner
+
+    return train_learner(learner, schedule, *more)
+
+
 @torch.no_grad()
-def _finish(module: TeamModule, encoder: Fitted | None, curve: list[dict[str, Any]]) -> Fitted:
-    network, inner = module.network, encoder.parameters if encoder else None
+def _finish(learner: Learner, encoder: Fitted | None, curve: list[dict[str, Any]]) -> Fitted:
+    network, inner = learner.network, encoder.parameters if encoder else None
     settings = network.config.model_dump()
-    parameters = Weights(network.config.name, module.progress(), settings, inner)
+    parameters = Weights(network.config.name, learner.progress(), settings, inner)
     weights = replace(network.eval().weights(), encoder=network.encoder)
     return Fitted(network.teams, weights, parameters, curve)

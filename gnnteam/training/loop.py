@@ -3,7 +3,7 @@
 import logging
 import signal
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,10 @@ from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from gnnteam.devices import choose_precision
+from gnnteam.models.weights import Weights
 from gnnteam.ranks import this_rank
+from gnnteam.training.callbacks import Checkpoints, Curve, KeepBest
+from gnnteam.training.learner import Learner
 from gnnteam.training.module import TeamModule
 from gnnteam.training.schedule import Schedule
 
@@ -65,6 +68,26 @@ class _Ranks(LightningEnvironment):
         return this_rank().index
 
 
+def train_learner(
+    learner: Learner,
+    schedule: Schedule,
+    validate: Callable[[Weights], float] | None = None,
+    tracker: Logger | None = None,
+    checkpoint: Path | None = None,
+) -> list[dict[str, Any]]:
+    """Train in place, and return a point for each validated epoch."""
+    curve = Curve(learner.network.config.name, schedule.steps_per_epoch * schedule.batch_size)
+    callbacks: list[Callback] = [curve]
+    # Choosing by accuracy alone would pick the epoch that is least fair.
+    if validate and not learner.recipe.fairness:
+        callbacks.append(KeepBest(learner.config.patience))
+    if checkpoint:
+        callbacks.append(Checkpoints(checkpoint, learner.config.checkpoint_seconds))
+    schedule = schedule.rebalanced(learner.recipe.fairness, learner.network.teams)
+    run_trainer(TeamModule(learner, validate), schedule, callbacks, tracker, checkpoint)
+    return curve.points
+
+
 def run_trainer(
     module: TeamModule,
     schedule: Schedule,
@@ -73,7 +96,7 @@ def run_trainer(
     checkpoint: Path | None = None,
 ) -> None:
     """Train ``module`` in place, from ``checkpoint`` if that file exists."""
-    device, precision = module.network.device, module.config.precision
+    device, precision = module.network.device, module.learner.config.precision
     ranks, epochs = this_rank().count, Epochs(module, schedule)
     # Buffers are constant or agreed on, and every step reaches the same parameters, if not all.
     together = DDPStrategy(static_graph=True, broadcast_buffers=False)

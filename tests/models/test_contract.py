@@ -14,6 +14,7 @@ from gnnteam.data.tables import write_table
 from gnnteam.models.model import Network
 from gnnteam.models.registry import MODELS, model_class
 from gnnteam.training.config_files import load_config
+from gnnteam.training.learner import Learner
 from gnnteam.training.module import TeamModule
 
 pytestmark = pytest.mark.parametrize("model", MODELS)
@@ -96,7 +97,7 @@ def test_no_tensor_is_made_off_the_models_device(model, shared_run, quick_settin
         network = model_class(model)(
             config.model, run.teams, run.device, run.scorer.weights.encoder
         )
-        module = TeamModule(network, config)
+        module = TeamModule(Learner(network, config))
         with torch.device("meta"):
             batches = network.batches(np.arange(len(run.teams)), 30, np.random.default_rng(0))
             for _ in range(8):

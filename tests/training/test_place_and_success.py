@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -40,6 +42,13 @@ def test_the_requests_place_decides_between_equals(model, train_quickly):
     assert run.recommend(["s3"], 1)[0].expert.startswith("3-")
     assert run.metrics["uses_place"]
     assert "its place" in (run.path / "report.html").read_text()
+
+
+def test_a_composed_team_follows_the_place(train_quickly, cli):
+    run = train_quickly("path", twins("location", ["Oslo", "Lima"]), LONGER | {"model.place": True})
+    for side, place in enumerate(["Oslo", "Lima"]):
+        result = cli("form", run.path, "--skills", "s3", "--location", place, "--json")
+        assert json.loads(result.stdout)["teams"][0]["members"] == [f"3-{side}-a", f"3-{side}-b"]
 
 
 def test_a_test_teams_place_is_not_used_unasked(train_quickly):

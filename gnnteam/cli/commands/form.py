@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gnnteam.runs.composing import Composition
 
 ONLY_FOR_STREAMS = ("policy", "state", "base", "relaxed", "baselines")
-SEARCH_SETTINGS = ("solver", "top", "pareto", "seconds", "seed")
+SEARCH_SETTINGS = ("location", "solver", "top", "pareto", "seconds", "seed")
 NOT_FOR_STREAMS = ("skills", "text", "objective", "plot", *SEARCH_SETTINGS)
 TABLES = ("experts", "ties", "skill_table", "list_separator")
 POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties")
@@ -39,6 +39,7 @@ POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties
 @text_options.text
 @text_options.model
 @request_options.rules
+@options.location
 @limit_options
 @options.solver("or one of the classical heuristics above")
 @options.top("top", 3, "Teams to return.", most=1000)
@@ -72,7 +73,7 @@ def command(context: click.Context, **given: Any) -> None:
     """
     from gnnteam.data.limits import Limits
     from gnnteam.runs.composing import Composer, within
-    from gnnteam.runs.query import validated
+    from gnnteam.settings import validated
 
     _refuse_clashes(context)
     request = request_options.request_from(given)

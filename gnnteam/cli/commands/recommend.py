@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @options.include("Members who are already on the team.")
 @options.exclude("Who must not be on it.")
 @click.option("--year", type=click.IntRange(0, 9999), help="When the team forms; by default now.")
-@click.option("--location", metavar="PLACE", help="Where it forms, for a run trained with places.")
+@options.location
 @limit_options
 @fairness_options
 @click.option("--explain", is_flag=True, help="Show the past teams and skills behind each score.")
@@ -65,8 +65,9 @@ def command(
         raise click.UsageError("--text-model needs --text, or --queries with a column of text")
     from gnnteam.data.tables import write_table
     from gnnteam.devices import choose_device
-    from gnnteam.runs.query import Query, validated
+    from gnnteam.runs.query import Query
     from gnnteam.runs.run import open_run
+    from gnnteam.settings import validated
 
     reranking = reranking_from(fairness)
     opened = open_run(run, device=choose_device(gpu or "cpu"), text_model=text_model)

@@ -78,6 +78,7 @@ export function teamsBody() {
   const [, attribute, value] = chosen("quota")?.match(/(.+?)=(.+)/) ?? [];
   return {
     skills: skills(),
+    location: chosen("location"),
     with_members: request.pin,
     without: request.exclude,
     min_size: amount("min_size"),

@@ -1,0 +1,59 @@
+data: synthetic
+experts: null
+list_separator: null
+split: auto
+fold: null
+seed: 0
+gpu: cpu
+memory_gib: null
+evaluation:
+  teams: all
+  max_valid_teams: 2000
+  max_test_teams: 25000
+wandb:
+  mode: disabled
+  project: gnnteam
+  entity: null
+  group: null
+model:
+  name: metapath2vec
+  size: 8
+  head: dot
+  skill_dropout: 0.1
+  max_table_values: 33554432
+  place: false
+  outcomes: false
+  structure: stm
+  half_life: null
+  walks: 2
+  walk_length: 8
+  window: 2
+  walk_negatives: 5
+  finetune: true
+  team_vectors: true
+train:
+  epochs: 1
+  batch_size: 1024
+  max_epoch_teams: 400000
+  learning_rate: 0.01
+  weight_decay: 0.0
+  optimizer: adamw
+  patience: 4
+  refit_passes: 3
+  refit_rate: 0.3
+  replay: 2
+  precision: auto
+  checkpoint_seconds: 20
+loss:
+  name: softmax
+  sampler: uniform
+  negatives: 5
+  shared_negatives: 1024
+  member_weight: 10
+  other_weight: 1
+  restraint: 0.9
+  easy_below: null
+encoder: null
+stream: null
+fairness: null
+success: null

@@ -1,0 +1,99 @@
+data: synthetic
+experts: null
+list_separator: null
+split: auto
+fold: null
+seed: 0
+gpu: cpu
+memory_gib: null
+evaluation:
+  teams: all
+  max_valid_teams: 2000
+  max_test_teams: 25000
+wandb:
+  mode: disabled
+  project: gnnteam
+  entity: null
+  group: null
+model:
+  name: path
+  place: true
+  outcomes: false
+  skills: 24
+  neighbours: 160
+  candidates: 128
+  hops: 2
+  size: 8
+  profiles: true
+  skill_links: true
+  recency: true
+  partial_share: 0.2
+  echoes: 2
+  recent_teams: 24000
+  groups: null
+  group_names: []
+train:
+  epochs: 1
+  batch_size: 64
+  max_epoch_teams: 12000
+  learning_rate: 0.01
+  weight_decay: 0.02
+  optimizer: muon
+  patience: 4
+  refit_passes: 0
+  refit_rate: 0.3
+  replay: 0.0
+  precision: auto
+  checkpoint_seconds: 20
+loss: null
+encoder:
+  model:
+    name: sage
+    size: 8
+    head: dot
+    skill_dropout: 0.1
+    max_table_values: 33554432
+    place: false
+    outcomes: false
+    structure: stm
+    half_life: null
+    layers: 1
+    fan_out: 16
+  train:
+    epochs: 2
+    batch_size: 1024
+    max_epoch_teams: 250000
+    learning_rate: 0.004
+    weight_decay: 0.0
+    optimizer: adamw
+    patience: 4
+    refit_passes: 1
+    refit_rate: 0.3
+    replay: 2
+    precision: auto
+    checkpoint_seconds: 20
+  loss:
+    name: softmax
+    sampler: uniform
+    negatives: 5
+    shared_negatives: 1024
+    member_weight: 10
+    other_weight: 1
+    restraint: 0.9
+    easy_below: null
+  encoder: null
+  stream: null
+  fairness: null
+  success: null
+stream: null
+fairness:
+  groups: popularity
+  notion: parity
+  term: exposure
+  weight: 1.0
+  target_gap: 0.1
+  k: 10
+  protected: null
+  rebalance: null
+  strength: 1.0
+success: null
