@@ -31,7 +31,7 @@ def test_without_a_gpu_an_index_falls_back_in_one_line(machine, caplog):
         ({"usable": 2, "cuda": "13.0"}, "2", "no GPU 2: torch sees 2"),
         ({}, "0", "CPU build. Install a CUDA build"),
         ({"cuda": "13.0"}, "0", "Update the NVIDIA driver"),
-        ({}, "-1", "takes the index"),
+        ({}, "-1", "takes one GPU.s index"),
     ],
 )
 def test_a_gpu_that_cannot_be_used_is_an_error_with_the_remedy(machine, facts, gpu, message):

@@ -69,5 +69,5 @@ def test_a_missing_model_or_library_is_explained(monkeypatch):
     with pytest.raises(ConfigError, match="cannot load the text model 'missing'"):
         embed(["a"], "missing")
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(GnnteamError, match=r"\[text\]"):
+    with pytest.raises(GnnteamError, match=r"pip install .sentence-transformers"):
         embed(["a"], "model")

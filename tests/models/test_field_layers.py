@@ -33,7 +33,7 @@ def random_relation(wanted):
     targets, sources = counts.nonzero().T
     weights = counts[targets, sources]
     edges = Csr.from_sorted(targets, sources, weights.float(), counts.shape)
-    block = Neighbours({RELATION: edges}, {}).block(RELATION, wanted)
+    block = Neighbours({RELATION: edges}, {}, torch.ones(0)).block(RELATION, wanted)
     return block, torch.stack([sources, targets]).repeat_interleave(weights, dim=1)
 
 
@@ -100,7 +100,7 @@ def test_layer_equals_pyg(name, monkeypatch):
 @pytest.mark.parametrize("make", [LightGcnLayer, partial(GinLayer, SIZE)])
 def test_a_sample_of_equal_neighbours_gives_the_sum_over_all(make):
     edges = Csr(torch.tensor([0, 100]), torch.arange(100), torch.ones(100), 100)
-    graph, layer, own = Neighbours({RELATION: edges}, {}), make(), torch.randn(1, SIZE)
+    graph, layer, own = Neighbours({RELATION: edges}, {}, torch.ones(0)), make(), torch.randn(1, SIZE)
     blocks = [graph.block(RELATION, torch.tensor([0]), fan_out) for fan_out in (10, None)]
     assert len(blocks[0].sources) < 30
     assert_close(*(layer((torch.ones(len(b.sources), SIZE), own), b) for b in blocks))
