@@ -48,14 +48,17 @@ def at_target_gap(
         f"The {config.groups} gap on validation requests is {left.max():.3f}, for a target of "
         f"{gap:g}, with offsets of up to {np.abs(offsets).max():.2f}"
     )
+    if tuner.calibrated:  # Chances keep their meaning as teams join, and so their offsets hold.
+        return tuner.with_offsets(offsets)
     # What the target looks like on the model's own teams, which are all that it will have later.
     own_gaps = tuner.measure(_own_requests(fitted.teams), offsets)[0] + gap - left
     return tuner.with_offsets(offsets, own_gaps=own_gaps, helped=helped | (offsets > 0))
 
 
 def holding_gap(fitted: Fitted, config: FairnessConfig | None, device: torch.device) -> Fitted:
-    """Choose the offsets anew after teams have joined, which shifts both scores and groups."""
-    if config is None or (stored := fitted.weights.settings.get(OFFSETS)) is None:
+    """Choose the offsets anew after teams have joined, which shifts a model's logits."""
+    stored = fitted.weights.settings.get(OFFSETS, {})
+    if config is None or "own_gaps" not in stored:
         return fitted
     tuner = _Tuner(fitted, config, device)
     before, gaps, helped = (
@@ -84,6 +87,10 @@ class _Tuner:
     @cached_property
     def shares(self) -> DueShares:
         return DueShares.of(self.fitted.teams, self.config.groups, self.config.notion)
+
+    @property
+    def calibrated(self) -> bool:
+        return self._scorer is not None and self._scorer.calibrated
 
     def settle(
         self, requests: Requests, gaps: np.ndarray, offsets: np.ndarray, helped: np.ndarray

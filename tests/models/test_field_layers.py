@@ -100,7 +100,11 @@ def test_layer_equals_pyg(name, monkeypatch):
 @pytest.mark.parametrize("make", [LightGcnLayer, partial(GinLayer, SIZE)])
 def test_a_sample_of_equal_neighbours_gives_the_sum_over_all(make):
     edges = Csr(torch.tensor([0, 100]), torch.arange(100), torch.ones(100), 100)
-    graph, layer, own = Neighbours({RELATION: edges}, {}, torch.ones(0)), make(), torch.randn(1, SIZE)
+    graph, layer, own = (
+        Neighbours({RELATION: edges}, {}, torch.ones(0)),
+        make(),
+        torch.randn(1, SIZE),
+    )
     blocks = [graph.block(RELATION, torch.tensor([0]), fan_out) for fan_out in (10, None)]
     assert len(blocks[0].sources) < 30
     assert_close(*(layer((torch.ones(len(b.sources), SIZE), own), b) for b in blocks))
