@@ -15,6 +15,8 @@ MAX_PER_TEAM = {"skills": 5_000, "members": 10_000}
 MAX_ENTRIES = 2**31 - 1
 # The peak of training, from the measurements in docs/scale.md.
 BASE_BYTES, BYTES_PER_ENTRY, BYTES_PER_NODE = 2**29, 180, 2048
+# Vectors start wide, and narrow once their tables would take more than this.
+WIDE_BYTES_PER_NODE, MOST_WIDE_BYTES = 40_000, 3 * 2**29
 
 
 def check_size(teams: Teams, memory_gib: float | None) -> None:
@@ -43,7 +45,8 @@ def check_size(teams: Teams, memory_gib: float | None) -> None:
 
 def memory_needed(teams: Teams) -> int:
     entries, nodes = teams.skills.nnz + teams.members.nnz, teams.num_skills + teams.num_experts
-    return BASE_BYTES + BYTES_PER_ENTRY * entries + BYTES_PER_NODE * nodes
+    wide = min(WIDE_BYTES_PER_NODE * nodes, MOST_WIDE_BYTES)
+    return BASE_BYTES + wide + BYTES_PER_ENTRY * entries + BYTES_PER_NODE * nodes
 
 
 def _machine_memory() -> int:
