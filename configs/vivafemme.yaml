@@ -2,4 +2,4 @@
 fairness:
   groups: gender
   term: vivafemme
-  weight: 0.01
+  weight: 0.0001  # Check with `gnnteam audit`: too high a weight leaves the others short.

@@ -30,8 +30,8 @@ CURVES = {
             "weight",
             (0.01, 0.03),
         ),
-        ("before: resampling", {"term": None, "rebalance": "resample"}, "strength", (0.4,)),
-        ("before: reweighting", {"term": None, "rebalance": "reweight"}, "strength", (0.4,)),
+        ("before: resampling", {"term": None, "rebalance": "resample"}, "strength", (1,)),
+        ("before: reweighting", {"term": None, "rebalance": "reweight"}, "strength", (1,)),
     ],
 }
 
@@ -103,6 +103,8 @@ def draw(axes, case, plain, reranked, curves):
     points = [(each["gap"], accuracy(each)) for each in reranked]
     axes.plot(*zip(*points, strict=True), "^", color=PALETTE[-1], label="after: five re-rankers")
     axes.plot(plain["gap"], accuracy(plain), "k*", markersize=12, label="plain")
+    low, high = axes.get_ylim()
+    axes.set_ylim(min(low, 0.8 * high), high)  # So that noise does not fill the picture.
     axes.set(title=f"{case[0]}, {case[2]}", xlabel="Gap (lower is fairer)", ylabel="nDCG@10 (%)")
 
 

@@ -64,9 +64,10 @@ class Neighbours:
             sources, targets = edges.edge_index.to(device)
             shape = graph[edge_type[2]].num_nodes, graph[edge_type[0]].num_nodes
             weights = edges.edge_weight.to(device)
-            adjacency[edge_type] = Csr.from_sorted(targets, sources, weights, shape)
+            # A view would keep the targets in memory too.
+            adjacency[edge_type] = Csr.from_sorted(targets, sources.clone(), weights, shape)
         incidences = {name: nodes_of_teams(teams, name) for name in graph.node_types}
-        team_nodes = {k: Csr.from_scipy(v, device) for k, v in incidences.items()}
+        team_nodes = {k: Csr.for_taking(v, device) for k, v in incidences.items()}
         team_weights = np.ones(len(teams)) if team_weights is None else team_weights
         return cls(adjacency, team_nodes, torch.tensor(team_weights, device=device).float())
 

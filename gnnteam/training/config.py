@@ -106,7 +106,8 @@ class Recipe(Settings):
         implied: dict[str, Any] = {
             "half_life": self.stream and self.stream.half_life,
             "outcomes": self.success is not None,
-            "groups": self.fairness and self.fairness.groups,
+            # With no term against it, a model that sees groups would only learn their bias.
+            "groups": self.fairness and self.fairness.term and self.fairness.groups,
         }
         unset = {k: v for k, v in implied.items() if v and not getattr(self.model, k, True)}
         self.model.check(teams)

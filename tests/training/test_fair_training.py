@@ -53,6 +53,16 @@ def test_each_stage_narrows_the_gap_without_any_offset(settings, train_quickly, 
 
 
 @pytest.mark.parametrize("model", ["sage", "fnn"])
+def test_rebalancing_alone_does_not_show_the_model_who_is_in_which_group(small_teams):
+    given = {"groups": "gender", "rebalance": "resample"}
+    with_term, without = (
+        load_config(None, {"fairness": given | {"term": term}}).model_for(small_teams)
+        for term in ("exposure", None)
+    )
+    assert set(with_term.group_names) >= {"female", "male"}
+    assert without.group_names == ()
+
+
 def test_exported_vectors_carry_the_offsets(model, train_quickly):
     run = train_quickly(model, settings={"fairness": {"groups": "gender", "target_gap": 0.0}})
     experts, teams = (
