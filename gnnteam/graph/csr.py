@@ -35,7 +35,7 @@ class Csr:
 
     @classmethod
     def for_taking(cls, matrix: csr_array, device: torch.device | str) -> Self:
-        """Shares the memory of ``matrix``. It is good only for ``take`` and ``lookup``."""
+        """Shares the memory of ``matrix``. Its columns may be 32-bit until a ``take``."""
         columns, values = (torch.as_tensor(a, device=device) for a in (matrix.indices, matrix.data))
         pointers = torch.tensor(matrix.indptr, dtype=torch.long, device=device)
         return cls(pointers, columns, values.float(), matrix.shape[1])

@@ -52,7 +52,6 @@ def test_each_stage_narrows_the_gap_without_any_offset(settings, train_quickly, 
     assert "offsets" not in run.scorer.weights.settings
 
 
-@pytest.mark.parametrize("model", ["sage", "fnn"])
 def test_rebalancing_alone_does_not_show_the_model_who_is_in_which_group(small_teams):
     given = {"groups": "gender", "rebalance": "resample"}
     with_term, without = (
@@ -63,6 +62,7 @@ def test_rebalancing_alone_does_not_show_the_model_who_is_in_which_group(small_t
     assert without.group_names == ()
 
 
+@pytest.mark.parametrize("model", ["sage", "fnn"])
 def test_exported_vectors_carry_the_offsets(model, train_quickly):
     run = train_quickly(model, settings={"fairness": {"groups": "gender", "target_gap": 0.0}})
     experts, teams = (

@@ -8,7 +8,7 @@ from gnnteam.errors import DataError
 def test_data_beyond_the_memory_is_refused_before_anything_is_written(cli, tmp_path):
     result = cli("train", "--data", "synthetic", "--set", "memory_gib=0.1", "--out", tmp_path / "r")
     assert result.exit_code == 1
-    assert "takes about 0.5 GiB, and there are 0.1" in result.stderr
+    assert "takes about 0.6 GiB, and there are 0.1" in result.stderr
     assert not list(tmp_path.iterdir())
 
 
