@@ -7,32 +7,18 @@ from gnnteam.plots import PALETTE, save_figure, styled_figure
 POPULARITY = "opentf-dblp", "temporal:2019", "popularity"
 TARGET = 0.07  # As in configs/fair-popularity.yaml.
 GENDER = "tmdb-5000", "random", "gender"
-# For each data set: a curve's label, its fixed settings, the one that varies, and its values.
-CURVES = {
-    POPULARITY: [
-        ("in the loss: exposure", {}, "target_gap", (0.3, 0.16, TARGET, 0.0)),
-        ("in the loss: vivaFemme", {"term": "vivafemme"}, "weight", (0.001, 0.003, 0.006, 0.02)),
-        (
-            "in the loss: vivaFemme, missed members",
-            {"term": "vivafemme_missed"},
-            "weight",
-            (0.3, 2),
-        ),
-        ("before: resampling", {"term": None, "rebalance": "resample"}, "strength", (1,)),
-        ("before: reweighting", {"term": None, "rebalance": "reweight"}, "strength", (1,)),
-    ],
-    GENDER: [
-        ("in the loss: exposure", {}, "target_gap", (0.05, 0.0)),
-        ("in the loss: vivaFemme", {"term": "vivafemme"}, "weight", (0.00002, 0.00007, 0.0003)),
-        (
-            "in the loss: vivaFemme, missed members",
-            {"term": "vivafemme_missed"},
-            "weight",
-            (0.01, 0.03),
-        ),
-        ("before: resampling", {"term": None, "rebalance": "resample"}, "strength", (1,)),
-        ("before: reweighting", {"term": None, "rebalance": "reweight"}, "strength", (1,)),
-    ],
+# A curve's label, its fixed settings, and the one that varies.
+CURVES = [
+    ("in the loss: exposure", {}, "target_gap"),
+    ("in the loss: vivaFemme", {"term": "vivafemme"}, "weight"),
+    ("in the loss: vivaFemme, missed members", {"term": "vivafemme_missed"}, "weight"),
+    ("before: resampling", {"term": None, "rebalance": "resample"}, "strength"),
+    ("before: reweighting", {"term": None, "rebalance": "reweight"}, "strength"),
+]
+# For each data set, the values along each curve.
+VALUES = {
+    POPULARITY: [(0.3, 0.16, TARGET, 0.0), (0.001, 0.003, 0.006, 0.02), (0.3, 2), (1,), (1,)],
+    GENDER: [(0.05, 0.0), (0.00002, 0.00007, 0.0003), (0.01, 0.03), (1,), (1,)],
 }
 
 
@@ -40,7 +26,7 @@ CURVES = {
 def main(trials):
     """Accuracy against fairness before, in and after training, for the first model."""
     with styled_figure(10, 4.6) as figure:
-        for axes, case in zip(figure.subplots(1, 2), CURVES, strict=True):
+        for axes, case in zip(figure.subplots(1, 2), VALUES, strict=True):
             plain, reranked, curves = frontier(trials, case, trials.models[0])
             draw(axes, case, plain, reranked, curves)
             rows = [("plain", plain), *((f"after: {r['method']}", r) for r in reranked)]
@@ -86,7 +72,7 @@ def frontier(trials, case, model):
     plain, *reranked = audits(trials, case, model)
     curves = {
         label: {value: audits(trials, case, model, fixed | {key: value})[0] for value in values}
-        for label, fixed, key, values in CURVES[case]
+        for (label, fixed, key), values in zip(CURVES, VALUES[case], strict=True)
     }
     return plain, reranked, curves
 

@@ -51,7 +51,8 @@ def at_target_gap(
     if tuner.calibrated:  # Chances keep their meaning as teams join, and so their offsets hold.
         return tuner.with_offsets(offsets)
     # What the target looks like on the model's own teams, which are all that it will have later.
-    own_gaps = tuner.measure(_own_requests(fitted.teams), offsets)[0] + gap - left
+    own = _own_requests(fitted.teams)
+    own_gaps = tuner.measure(own, tuner.shares(own.skills), offsets)[0] + gap - left
     return tuner.with_offsets(offsets, own_gaps=own_gaps, helped=helped | (offsets > 0))
 
 
@@ -97,18 +98,18 @@ class _Tuner:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Offsets that leave the groups short by ``gaps``, and the shortfalls that they leave."""
         due, least = self.shares(requests.skills), -LARGEST_OFFSET * helped
-        left, logits, labels = self.measure(requests, offsets)
+        left, logits, labels = self.measure(requests, due, offsets)
         for _ in range(ROUNDS):
             offsets = offsets + fit_offsets(
                 logits, labels, due, self.config.k, gaps, least - offsets
             )
-            left, logits, labels = self.measure(requests, offsets)
+            left, logits, labels = self.measure(requests, due, offsets)
             if (left <= gaps + TOLERANCE).all():
                 break
         return offsets, left
 
     def measure(
-        self, requests: Requests, offsets: np.ndarray
+        self, requests: Requests, due: np.ndarray, offsets: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each group's shortfall, and the logits and groups of each request's best experts."""
         teams, weights = self.fitted.teams, self.with_offsets(offsets).weights
@@ -116,7 +117,7 @@ class _Tuner:
         experts, scores = rank(scorer, requests, DEPTH, available=teams.available)
         self._scorer, labels = scorer, self.shares.groups.labels_of(experts)
         logits = logit(scores.clip(1e-30, 1 - 1e-7)) if scorer.calibrated else scores
-        return shortfalls(labels[:, : self.config.k], self.shares(requests.skills)), logits, labels
+        return shortfalls(labels[:, : self.config.k], due), logits, labels
 
     def with_offsets(self, offsets: np.ndarray, **aims: np.ndarray) -> Fitted:
         """``aims`` are further values per group, which ``holding_gap`` reads."""

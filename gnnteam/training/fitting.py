@@ -71,7 +71,8 @@ class Workshop:
     def fit(self, recipe: Recipe, teams: Teams, valid: HeldOut | None) -> Fitted:
         """Train on ``teams``, and keep what does best on ``valid``, if there is one."""
         inner = replace(self, checkpoints=self.checkpoints and self.checkpoints / "encoder")
-        config, validate = recipe.model_for(teams), valid and self.validator(teams, valid)
+        config = recipe.model_for(teams)
+        validate = self.validator(teams, valid) if valid else None
         encoder = inner.fit(recipe.inner, teams, valid) if recipe.inner else None
         with self._seeded():
             model = self._build(config, teams, encoder)
@@ -79,7 +80,7 @@ class Workshop:
                 assert validate
                 return Fitted(teams, model.tune(validate, self.seed), Weights(config.name))
             learner = Learner(model, recipe)
-            curve = self._train_or_restore(learner, validate or None)
+            curve = self._train_or_restore(learner, validate)
             return _finish(learner, encoder, [*(encoder.curve if encoder else []), *curve])
 
     @_leaving_no_garbage
