@@ -1,10 +1,14 @@
-"""What only a GPU can show. ``make gpu-check`` runs this file."""
+"""What needs a GPU. ``make gpu-check`` runs this file on a real one.
+
+``test_stand_in_gpu.py`` runs it on the stand-in, but for the cases marked ``exhaustive``.
+"""
 
 import numpy as np
 import pytest
 import torch
 
 import gnnteam
+from experiments.steps import OperationCounter
 from gnnteam.errors import DeviceError
 from gnnteam.graph.aggregate import aggregate
 from gnnteam.graph.csr import Csr
@@ -23,7 +27,13 @@ EVERYTHING = {
 }
 
 
-@pytest.mark.parametrize("model", MODELS)
+def cases(values, always):
+    """Parameters, of which all but those in ``always`` are exhaustive."""
+    marks = {True: (), False: pytest.mark.exhaustive}
+    return [pytest.param(value, marks=marks[value in always]) for value in values]
+
+
+@pytest.mark.parametrize("model", cases(MODELS, always=["path", "gat", "metapath2vec", "knn"]))
 def test_a_model_trains_as_well_as_on_the_cpu_and_serves_on_both(model, train_quickly, shared_run):
     run = train_quickly(model, gpu="0")
     assert run.manifest.device.startswith("cuda:0")
@@ -35,7 +45,7 @@ def test_a_model_trains_as_well_as_on_the_cpu_and_serves_on_both(model, train_qu
     np.testing.assert_allclose(on_gpu.score(skills), run.score(skills), atol=5e-3)
 
 
-@pytest.mark.parametrize("model", ["path", "gat", "metapath2vec"])
+@pytest.mark.parametrize("model", cases(THE_FOUR, always=["path"]))
 def test_float16_for_older_gpus_stays_finite(model, train_quickly):
     run = train_quickly(model, gpu="0", settings={"train.precision": "16-mixed"})
     assert np.isfinite([point["loss"] for point in run.manifest.curve]).all()
@@ -54,8 +64,8 @@ def test_kernels_agree_with_the_cpu(small_teams):
     torch.testing.assert_close(*results, check_device=False, atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("precision", ["auto", "16-mixed"])
-@pytest.mark.parametrize("model", THE_FOUR)
+@pytest.mark.parametrize("precision", cases(["auto", "16-mixed"], always=["16-mixed"]))
+@pytest.mark.parametrize("model", cases(THE_FOUR, always=["sage"]))
 def test_a_fair_placed_stream_trains_updates_and_answers(
     model, precision, train_quickly, small_teams
 ):
@@ -72,6 +82,7 @@ def test_a_fair_placed_stream_trains_updates_and_answers(
     assert older.export(run.path / "older")["snapshot"] == "2022"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("rebalance", ["resample", "reweight"])
 def test_vivafemme_and_rebalancing_train(rebalance, train_quickly):
     fairness = {"groups": "gender", "term": "vivafemme", "weight": 0.01, "rebalance": rebalance}
@@ -101,3 +112,37 @@ def test_two_gpus_train_as_well_as_one(model, train_quickly):
 def test_a_wrong_index_is_an_error(train_quickly):
     with pytest.raises(DeviceError, match="there is no GPU 99"):
         train_quickly("knn", gpu="99")
+
+
+def test_the_host_and_the_gpu_do_not_mix():
+    on_gpu = torch.ones(3, device="cuda")
+    with pytest.raises(RuntimeError, match="same device"):
+        on_gpu + torch.ones(3)
+    with pytest.raises((TypeError, RuntimeError)):
+        on_gpu.numpy()
+
+
+@pytest.mark.parametrize(
+    ("kind", "work"),
+    [
+        ("launches", lambda x: x.view(1, -1) + 1),
+        ("launches", lambda x: x[x]),
+        ("launches", lambda x: torch.repeat_interleave(x, output_size=3)),
+        ("syncs", torch.repeat_interleave),
+        ("syncs", lambda x: x[0].item()),
+        ("syncs", lambda x: x.tolist()),
+        ("syncs", lambda x: x[x > 0]),
+        ("syncs", torch.nonzero),
+        ("syncs", torch.unique),
+        ("syncs", torch.bincount),
+        ("copies", lambda x: x.new_tensor([1, 2])),
+        ("copies", lambda x: x[torch.tensor([0, 1])]),
+    ],
+)
+def test_the_counter_tells_launches_syncs_and_copies_apart(kind, work):
+    numbers = torch.arange(3, device="cuda")
+    with OperationCounter() as counter:
+        work(numbers)
+    counts = {name: places.total() for name, places in counter.places.items()}
+    assert counts[kind] == 1
+    assert counts["syncs"] + counts["copies"] == (kind != "launches")
