@@ -7,10 +7,15 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 
 class GnnteamError(Exception):
     """Base of every error caused by input or surroundings rather than by a bug."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The body of an HTTP refusal. A subclass may add its cause and remedies as data."""
+        return {"detail": str(self)}
 
 
 class DataError(GnnteamError):
@@ -57,13 +62,16 @@ class InfeasibleError(GnnteamError):
     """No answer meets the stated constraints."""
 
 
+def close_matches(word: str, options: Iterable[str]) -> list[str]:
+    """Up to three options that are spelt much like ``word``, the closest first."""
+    spellings = {option.casefold(): option for option in options}
+    return [spellings[key] for key in difflib.get_close_matches(word.casefold(), spellings, n=3)]
+
+
 def did_you_mean(word: str, options: Iterable[str]) -> str:
     """A suffix such as `` (did you mean 'epochs'?)``, empty when nothing is close."""
-    spellings = {option.casefold(): option for option in options}
-    close = difflib.get_close_matches(word.casefold(), spellings, n=3)
-    if not close:
-        return ""
-    return f" (did you mean {' or '.join(repr(spellings[match]) for match in close)}?)"
+    close = close_matches(word, options)
+    return f" (did you mean {' or '.join(map(repr, close))}?)" if close else ""
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

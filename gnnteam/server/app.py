@@ -17,6 +17,7 @@ from gnnteam import __version__
 from gnnteam.errors import GnnteamError
 from gnnteam.server.disclosure import Disclosure, WithheldError
 from gnnteam.server.guard import Access, Guard
+from gnnteam.server.responses import StateHeader
 from gnnteam.server.routes import router
 from gnnteam.server.schemas import FormRequest, Problem, RecommendRequest
 from gnnteam.server.served import Watched
@@ -65,6 +66,7 @@ def create_app(
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text.
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
+    app.add_middleware(StateHeader)
     app.add_middleware(Guard, access=access)
     return app
 
@@ -82,8 +84,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 async def _refuse(_request: Request, error: GnnteamError) -> JSONResponse:
     if isinstance(error, BusyError):
-        return JSONResponse({"detail": str(error)}, 429, {"Retry-After": "5"})
-    return JSONResponse({"detail": str(error)}, 403 if isinstance(error, WithheldError) else 422)
+        return JSONResponse(error.to_dict(), 429, {"Retry-After": "5"})
+    return JSONResponse(error.to_dict(), 403 if isinstance(error, WithheldError) else 422)
 
 
 async def _refuse_invalid(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -1,6 +1,7 @@
 """How much one request may ask of the server. ``docs/serve.md`` states these."""
 
 BODY_BYTES = 2**20
+STALL_SECONDS = 30
 K = 1000
 EXPLAINED_K = 50
 BATCH = 1000

@@ -12,8 +12,6 @@ from gnnteam.errors import ConfigError, import_extra
 
 logger = logging.getLogger(__name__)
 
-SHUTDOWN_SECONDS = 5
-
 
 def serve(
     run: str | os.PathLike[str],
@@ -43,7 +41,7 @@ def serve(
         text_model: a sentence-transformers model for descriptions, in place of TF-IDF.
     """
     import_extra("fastapi", "serve")
-    uvicorn = import_extra("uvicorn", "serve")
+    import_extra("uvicorn", "serve")
     from gnnteam.server.guard import Access
 
     if token is None:
@@ -51,20 +49,19 @@ def serve(
     access = Access.listening_on(host, _as_tuple(allow_host), token)
     with _bound(host, port) as listener:
         from gnnteam.server.app import create_app
+        from gnnteam.server.connections import server_for
         from gnnteam.server.disclosure import Disclosure
 
         with _frozen_objects():
             disclosure = Disclosure(_as_tuple(show), _as_tuple(groups), allow_quotas)
             app = create_app(Path(run), access=access, disclosure=disclosure, text_model=text_model)
-            config = uvicorn.Config(
-                app, log_level="warning", ws="none", timeout_graceful_shutdown=SHUTDOWN_SECONDS
-            )
-            listener.listen(config.backlog)
+            server = server_for(app)
+            listener.listen(server.config.backlog)
             name = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
             url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
             logger.info("Serving %s at %s (Ctrl+C stops it)", Path(run), url)
             with _one_thread(), suppress(KeyboardInterrupt):
-                uvicorn.Server(config).run([listener])
+                server.run([listener])
 
 
 def _as_tuple(names: Sequence[str]) -> tuple[str, ...]:

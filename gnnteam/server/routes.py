@@ -1,40 +1,27 @@
 """The API's operations. Their docstrings are their descriptions in ``/openapi.json``."""
 
-import asyncio
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-import pyarrow as pa
-from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Body, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from gnnteam.data.tables import write_table
 from gnnteam.errors import ConfigError, DataError
 from gnnteam.recommend.answer import Answer, answers_table
 from gnnteam.recommend.descriptions import SkillMatch
 from gnnteam.recommend.profiles import Person, Similar
 from gnnteam.runs.search import Composition
 from gnnteam.server import limits, schemas
-from gnnteam.server.served import Served
-
-CLIENT_LEFT = 499
+from gnnteam.server.responses import OR_BUSY, OR_CSV, Current, Format, csv_response
+from gnnteam.server.solving import solve_for
 
 router = APIRouter()
 
 
-async def _current(request: Request) -> Served:
-    return request.app.state.watched.current
-
-
-Current = Annotated[Served, Depends(_current)]
 Typed = Annotated[str, Query(max_length=limits.NAME_CHARACTERS, description="What has been typed.")]
 Count = Annotated[int, Query(ge=1, le=limits.COMPLETIONS, description="The most to return.")]
-Format = Annotated[Literal["json", "csv"], Query(description="csv gives a row for each person.")]
 
-_OR_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
 _OR_UNKNOWN: dict[int | str, dict[str, Any]] = {
     404: {"model": schemas.Problem, "description": "No such expert"}
 }
@@ -44,7 +31,7 @@ _OR_UNKNOWN: dict[int | str, dict[str, Any]] = {
     "/recommend",
     response_model=schemas.Ranking | list[schemas.Ranking | schemas.Problem],
     response_model_exclude_unset=True,
-    responses=_OR_CSV,
+    responses=OR_CSV,
 )
 async def recommend(
     body: Annotated[schemas.OneOrMany, Body()], served: Current, format: Format = "json"
@@ -65,30 +52,20 @@ async def recommend(
         raise error
     if format == "json":
         return answers[0].to_dict()
-    return await run_in_threadpool(lambda: _csv(answers_table(answers), "experts.csv"))
+    table = answers_table(answers) if isinstance(body, list) else answers[0].to_table()
+    return await run_in_threadpool(csv_response, table, "experts.csv")
 
 
-@router.post(
-    "/form",
-    response_model=Composition,
-    responses=_OR_CSV | {429: {"model": schemas.Problem, "description": "Too many are waiting"}},
-)
+@router.post("/form", response_model=Composition, responses=OR_CSV | OR_BUSY)
 async def form(
     body: schemas.FormRequest, served: Current, request: Request, format: Format = "json"
 ) -> Any:
     """Compose the best few teams that cover some skills and keep some rules."""
     search = await run_in_threadpool(served.search, body)
-    solving = asyncio.create_task(request.app.state.solvers.solve(served.composer.pool, search))
-    # The body has been read, so the next message says that the client has left.
-    leaving = asyncio.ensure_future(request.receive())
-    await asyncio.wait([solving, leaving], return_when=asyncio.FIRST_COMPLETED)
-    leaving.cancel()
-    if solving.cancel():  # A search that has not begun gives up its place in the queue.
-        return Response(status_code=CLIENT_LEFT)
-    found = solving.result()
+    found = await solve_for(request, served.composer.pool, search)
     if format == "json":
         return found.to_dict()
-    return await run_in_threadpool(_csv, found.to_table(), "teams.csv")
+    return await run_in_threadpool(csv_response, found.to_table(), "teams.csv")
 
 
 @router.get("/skills")
@@ -149,18 +126,7 @@ async def health(served: Current) -> schemas.Health:
 
 
 def _listed(answers: list[Answer]) -> list[dict[str, Any]]:
-    return [{"detail": str(each.error)} if each.error else each.to_dict() for each in answers]
-
-
-def _csv(table: pa.Table, name: str) -> Response:
-    """Through the one writer of tables, which keeps a spreadsheet from running text."""
-    with tempfile.TemporaryDirectory() as folder:
-        write_table(table, path := Path(folder, name))
-        # Without this mark, Excel garbles every name that is not ASCII.
-        content = "\N{BYTE ORDER MARK}".encode() + path.read_bytes()
-    return Response(
-        content, 200, {"Content-Disposition": f"attachment; filename={name}"}, "text/csv"
-    )
+    return [(each.error or each).to_dict() for each in answers]
 
 
 @contextmanager

@@ -9,15 +9,40 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import LifoQueue
+from typing import Protocol, TypeVar
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
 from gnnteam.errors import GnnteamError
 from gnnteam.formation import NotFoundError, Pool
-from gnnteam.runs.search import Composition, Search
 from gnnteam.server import limits
+
+CLIENT_LEFT = 499
+
+Result = TypeVar("Result", covariant=True)
+
+
+class Job(Protocol[Result]):
+    """A search that can be pickled, and that needs no model."""
+
+    def solve(self, pool: Pool) -> Result: ...
 
 
 class BusyError(GnnteamError):
     """Too many requests are waiting already."""
+
+
+async def solve_for(request: Request, pool: Pool, job: Job[Result]) -> Result:
+    """Solve for a client. If it leaves first, a job that has not begun gives up its place."""
+    solving = asyncio.create_task(request.app.state.solvers.solve(pool, job))
+    # The body has been read, so the next message says that the client has left.
+    leaving = asyncio.ensure_future(request.receive())
+    await asyncio.wait([solving, leaving], return_when=asyncio.FIRST_COMPLETED)
+    leaving.cancel()
+    if solving.cancel():
+        raise HTTPException(CLIENT_LEFT, "the client has left")
+    return solving.result()
 
 
 class Solvers:
@@ -31,13 +56,13 @@ class Solvers:
         self._threads = ThreadPoolExecutor(limits.SOLVERS, "solving")
         self._open = 0
 
-    async def solve(self, pool: Pool, search: Search) -> Composition:
+    async def solve(self, pool: Pool, job: Job[Result]) -> Result:
         """Solve in the next free worker. Raises ``BusyError`` if too many are waiting."""
         if self._open >= limits.SOLVERS + limits.SOLVES_WAITING:
             raise BusyError("too many teams are being composed; try again in a few seconds")
         self._open += 1
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._solve, pool, search))
+            return await asyncio.wrap_future(self._threads.submit(self._solve, pool, job))
         finally:
             self._open -= 1
 
@@ -47,10 +72,10 @@ class Solvers:
         for worker in self._workers:
             worker.stop()
 
-    def _solve(self, pool: Pool, search: Search) -> Composition:
+    def _solve(self, pool: Pool, job: Job[Result]) -> Result:
         worker = self._idle.get()
         try:
-            return worker.solve(pool, search)
+            return worker.solve(pool, job)
         finally:
             self._idle.put(worker)
 
@@ -62,12 +87,12 @@ class Worker:
         self._process: BaseProcess | None = None
         self._pool: Pool | None = None
 
-    def solve(self, pool: Pool, search: Search) -> Composition:
+    def solve(self, pool: Pool, job: Job[Result]) -> Result:
         """Solve in the process, which is killed if it takes more than ``SOLVE_SECONDS``."""
         try:
             if self._process is None or not self._process.is_alive():
                 self._start()
-            self._pipe.send((None if pool is self._pool else pool, search))
+            self._pipe.send((None if pool is self._pool else pool, job))
             self._pool = pool
             if not self._pipe.poll(limits.SOLVE_SECONDS):
                 raise NotFoundError(
@@ -105,9 +130,9 @@ def _work(pipe: Connection) -> None:
     pool = None
     with suppress(EOFError, ConnectionError):
         while True:
-            newer, search = pipe.recv()
+            newer, job = pipe.recv()
             pool = pool if newer is None else newer
             try:
-                pipe.send(search.solve(pool))
+                pipe.send(job.solve(pool))
             except GnnteamError as error:
                 pipe.send(error)

@@ -9,9 +9,9 @@ import pytest
 pytest.importorskip("fastapi")
 
 import httpx
-import uvicorn
 
 from gnnteam.server.app import create_app
+from gnnteam.server.connections import server_for
 
 
 @pytest.fixture(scope="session")
@@ -23,8 +23,7 @@ def serve():
         with socket.socket(proto=socket.IPPROTO_TCP) as listener:
             listener.bind(("127.0.0.1", 0))
             listener.listen()
-            config = uvicorn.Config(create_app(run, **options), log_config=None, ws="none")
-            server = uvicorn.Server(config)
+            server = server_for(create_app(run, **options))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -80,6 +80,7 @@ def test_a_spreadsheet_keeps_names_as_text(client, skills, markup, path):
     response = client.post(f"{path}?format=csv", json={"skills": skills})
     rows = list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
     assert rows
+    assert "id" not in rows[0]
     assert all(row["name"].startswith(f"'{markup}") for row in rows)
 
 

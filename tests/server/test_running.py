@@ -2,10 +2,12 @@ import asyncio
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
@@ -14,6 +16,17 @@ import gnnteam
 from gnnteam.server import limits, served
 from gnnteam.server.disclosure import Disclosure
 from gnnteam.server.merging import Merger
+
+HEAD = b"POST /recommend HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+# Clients that stop before a request, in its head, in its body, and in their second request.
+STALLS = [b"", HEAD, HEAD + b"\r\n{", b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n" + HEAD]
+
+
+def stall(stack, url):
+    clients = [socket.create_connection((url.host, url.port), timeout=60) for _ in STALLS]
+    for client, sent in zip(clients, STALLS, strict=True):
+        stack.enter_context(client).sendall(sent)
+    return clients
 
 
 def test_an_update_is_picked_up_without_dropping_a_request(serve, run, tmp_path, monkeypatch):
@@ -34,7 +47,10 @@ def test_an_update_is_picked_up_without_dropping_a_request(serve, run, tmp_path,
         askers = [pool.submit(ask_until_updated) for _ in range(2)]
         gnnteam.update(folder, tmp_path / "new.csv")
         assert all(asker.result() for asker in askers)
-        assert client.get("/health").json()["state"] != before
+        after = client.get("/health").json()["state"]
+        assert after != before
+        for body in {"skills": ["python"]}, {"skills": ["no such skill"]}:
+            assert client.post("/recommend", json=body).headers["Gnnteam-State"] == after
         answer = client.post("/form", json={"skills": ["falconry"], "without": ["e001"]}).json()
         assert answer["teams"][0]["covers"] == {"falconry": ["zed"]}
 
@@ -73,6 +89,24 @@ def test_a_slow_solve_holds_up_nothing_and_is_stopped(serve, run, monkeypatch):
         assert client.post("/form", json={"skills": ["python"]}).status_code == 200
 
 
+def test_a_stalled_client_is_dropped_and_one_that_waits_for_a_solve_is_not(client, monkeypatch):
+    monkeypatch.setattr(limits, "STALL_SECONDS", 1)
+    search = served.Served.search
+
+    def search_once_the_others_are_dropped(self, body):
+        with ExitStack() as stack:
+            for stalled in stall(stack, client.base_url):
+                with suppress(ConnectionResetError):
+                    while stalled.recv(1000):
+                        pass
+        return search(self, body)
+
+    monkeypatch.setattr(served.Served, "search", search_once_the_others_are_dropped)
+    url = client.base_url.join("/form")
+    answer = httpx.post(url, json={"skills": ["python"]}, timeout=90, trust_env=False)
+    assert answer.status_code == 200
+
+
 def test_waiting_jobs_are_merged_and_only_a_faulty_one_fails():
     calls, release = [], threading.Event()
 
@@ -97,9 +131,13 @@ def test_the_command_serves_without_training_libraries_and_stops_quietly(run):
     script = "import sys; from gnnteam.cli import main; main(standalone_mode=False); "
     script += "assert not {'pytorch_lightning', 'torch_geometric', 'wandb'} & set(sys.modules)"
     command = [sys.executable, "-c", script, "serve", run.path, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server,
+        ExitStack() as stack,
+    ):
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0]
+            stall(stack, httpx.URL(url))
             answer = httpx.post(f"{url}/form", json={"text": "python"}, timeout=60, trust_env=False)
         finally:
             server.send_signal(signal.SIGINT)
