@@ -8,12 +8,12 @@ from gnnteam.formation.attribution.attribute import (
     attribute_skills,
 )
 from gnnteam.formation.compose import form, pareto_front
-from gnnteam.formation.diagnosis import NotFoundError
 from gnnteam.formation.groups.grouping import Grouping, read_class, study_groups
 from gnnteam.formation.hiring.answer import Hiring
 from gnnteam.formation.hiring.hire import Hirer, hire
 from gnnteam.formation.hiring.market import Market, Project, read_projects
 from gnnteam.formation.pool import Pool
+from gnnteam.formation.remedies import NotFoundError
 from gnnteam.formation.request import Quota, Request
 from gnnteam.formation.sources import (
     pool_from_teams,

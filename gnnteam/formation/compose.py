@@ -2,18 +2,29 @@
 
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from gnnteam.errors import ConfigError, GnnteamError, InfeasibleError
+from gnnteam.errors import ConfigError
+from gnnteam.formation.advice import find_remedies
 from gnnteam.formation.algorithms.effort import Effort
 from gnnteam.formation.answer import ComposedTeam, Formation, Status, describe, status_of
 from gnnteam.formation.checker import check_team, vouch
 from gnnteam.formation.choices import require_choice
-from gnnteam.formation.diagnosis import NotFoundError, explain, refuse_plainly_impossible
+from gnnteam.formation.diagnosis import (
+    NOT_FOUND,
+    cause_of_failure,
+    plain_cause,
+    refusal,
+    unknown_skills,
+)
+from gnnteam.formation.objectives import usable_entry
 from gnnteam.formation.pool import Pool
-from gnnteam.formation.problem import Problem
+from gnnteam.formation.problem import Problem, objectives_of
+from gnnteam.formation.remedies import Cause, NoTeamError, Remedy
 from gnnteam.formation.request import Request
 from gnnteam.formation.solvers import default, pareto
 from gnnteam.formation.solvers.classical import CLASSICAL
@@ -54,18 +65,17 @@ def form(
             raise ConfigError(f"the solver {solver} needs a network; give --ties or past teams")
         if not request.objectives:
             request = replace(request, objectives={CLASSICAL[solver].objective: 1})
-    problem = _checked_problem(pool, request, scores)
+    refuse = partial(refusal_for, pool, request, scores, classical=solver != "auto")
+    problem = _checked_problem(pool, request, scores, refuse)
     if solver == "auto" or not request.skills:
         bound = default.solve(problem, top, Effort(seconds), np.random.default_rng(seed))
         if not problem.best(1):
-            raise failure(problem, bound == math.inf)
+            raise refuse(cause_of_failure(bound))
     else:
         CLASSICAL[solver].run(problem, top)
         if not problem.best(1):
-            raise NotFoundError(
-                f"{solver} found no team that keeps all the rules, though one may exist; "
-                "try the default solver"
-            )
+            text = f"{solver} found no team that keeps all the rules, though one may exist"
+            raise refuse(Cause(NOT_FOUND, text))
         bound = problem.total(problem.floors(problem.task.include))
     teams = [_answer(problem, team, bound) for team in problem.best(top)]
     return _formation(problem, solver, teams)
@@ -85,23 +95,25 @@ def pareto_front(
     """
     if len(request.objectives) < 2:
         raise ConfigError("a Pareto front needs two or more objectives")
-    problem = _checked_problem(pool, request, scores)
+    refuse = partial(refusal_for, pool, request, scores)
+    problem = _checked_problem(pool, request, scores, refuse)
     effort, rng = Effort(seconds), np.random.default_rng(seed)
     complete = pareto.search_front(problem, effort, rng)
     if not problem.best(1):
         bound = math.inf if complete else default.solve(problem, 1, effort, rng)
         if not problem.best(1):
-            raise failure(problem, bound == math.inf)
+            raise refuse(cause_of_failure(bound))
     status: Status = "optimal" if complete else "heuristic"
     teams = [describe(problem, team, math.nan, status) for team in pareto.front(problem)]
     return _formation(problem, "pareto", [replace(team, value=None) for team in teams])
 
 
-def _checked_problem(pool: Pool, request: Request, scores: np.ndarray | None) -> Problem:
+def plain_problem(pool: Pool, request: Request, scores: np.ndarray | None) -> Problem | Cause:
+    """The problem of a request, or the reason that it plainly has no team."""
+    if cause := unknown_skills(pool, request.skills):
+        return cause
     problem = Problem(pool, request, scores)
-    warn_of_unknown_values(problem)
-    refuse_plainly_impossible(problem)
-    return problem
+    return plain_cause(problem) or problem
 
 
 def warn_of_unknown_values(problem: Problem) -> None:
@@ -110,19 +122,50 @@ def warn_of_unknown_values(problem: Problem) -> None:
         logger.warning(note)
 
 
-def failure(problem: Problem, proven: bool, brief: bool = False) -> GnnteamError:
-    """The error for a problem that has no team so far, with the changes that give it one."""
+def refusal_for(
+    pool: Pool,
+    request: Request,
+    scores: np.ndarray | None,
+    cause: Cause,
+    *,
+    brief: bool = False,
+    classical: bool = False,
+) -> NoTeamError:
+    """The error for a request without a team, with the changes that give it one.
 
-    def solve(request: Request) -> tuple[Problem, Team] | None:
-        other = Problem(problem.task.pool, request, problem.task.scores)
-        try:
-            refuse_plainly_impossible(other)
-        except InfeasibleError:
-            return None
-        default.solve(other, 1, Effort(brief=brief), np.random.default_rng(0))
-        return next(((other, team) for team in other.best(1)), None)
+    Args:
+        brief: try each change with a small share of the usual effort.
+        classical: the request named another solver. Remedies are those of the default one.
+    """
 
-    return explain(problem, proven, solve)
+    def attempt(changed: Request) -> Problem | Cause:
+        if isinstance(problem := plain_problem(pool, changed, scores), Cause):
+            return problem
+        bound = default.solve(problem, 1, Effort(brief=brief), np.random.default_rng(0))
+        return problem if problem.best(1) else cause_of_failure(bound)
+
+    request = replace(request, objectives=objectives_of(pool, request, scores))
+    for name in (*request.objectives, *request.limits):
+        usable_entry(name, pool, scores is not None)
+    if not classical:
+        return refusal(cause, find_remedies(pool, request, cause, attempt))
+    switch = {"solver": "auto", "objectives": dict(request.objectives)}
+    if isinstance(outcome := attempt(request), Problem):
+        return refusal(cause, [Remedy("solver", "use the default solver", switch)])
+    remedies = [
+        replace(each, text=f"{each.text} with the default solver", changes=switch | each.changes)
+        for each in find_remedies(pool, request, outcome, attempt)
+    ]
+    return refusal(cause, remedies)
+
+
+def _checked_problem(
+    pool: Pool, request: Request, scores: np.ndarray | None, refuse: Callable[[Cause], NoTeamError]
+) -> Problem:
+    if isinstance(problem := plain_problem(pool, request, scores), Cause):
+        raise refuse(problem)
+    warn_of_unknown_values(problem)
+    return problem
 
 
 def _answer(problem: Problem, team: Team, bound: float) -> ComposedTeam:

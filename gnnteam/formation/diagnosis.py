@@ -1,178 +1,120 @@
-"""Why a request has no team, and what would give it one."""
+"""Why a request has no team, where that takes no search to see."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from decimal import ROUND_CEILING, Context, Decimal
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from gnnteam.errors import GnnteamError, InfeasibleError
-from gnnteam.formation.objectives import OBJECTIVES
+from gnnteam.formation.pool import Pool
 from gnnteam.formation.problem import Problem
-from gnnteam.formation.request import Request
-from gnnteam.formation.task import Task, Team
+from gnnteam.formation.remedies import (
+    Cause,
+    ImpossibleTeamError,
+    NoTeamError,
+    NotFoundError,
+    Remedy,
+)
+from gnnteam.formation.task import Task, name_unknown_skills
 
-Solve = Callable[[Request], tuple[Problem, Team] | None]
-"""Finds a team for another request on the same data, if it can."""
-
-MOST_RELAXATIONS = 12
+NOT_FOUND = "not-found"
 
 
-class NotFoundError(GnnteamError):
-    """A search ended without an answer. One may exist all the same."""
+def cause_of_failure(bound: float) -> Cause:
+    """The cause when a search has ended with this bound and no team."""
+    if bound == np.inf:
+        return Cause("rules", "no team keeps all the rules")
+    return Cause(
+        NOT_FOUND,
+        "the search found no team that keeps all the rules, though one may exist; "
+        "a longer search (--seconds) may find it",
+    )
 
 
-def refuse_plainly_impossible(problem: Problem) -> None:
-    """Raise an ``InfeasibleError`` for a fault that takes no search to see."""
+def refusal(cause: Cause, remedies: list[Remedy]) -> NoTeamError:
+    """The error that states a cause and its remedies."""
+    advice = "No change to the rules was found to help; ask for other skills, or add experts"
+    if remedies:
+        advice = f"It would work to {', or to '.join(remedy.text for remedy in remedies)}"
+    error = NotFoundError if cause.kind == NOT_FOUND else ImpossibleTeamError
+    return error(f"{cause.text}. {advice}", cause, remedies)
+
+
+def unknown_skills(pool: Pool, skills: tuple[str, ...]) -> Cause | None:
+    """The cause for skills that the pool has never heard of, if there are any."""
+    unknown = [
+        skill for skill, row in zip(skills, pool.skills.find(skills), strict=True) if row < 0
+    ]
+    if not unknown:
+        return None
+    hint = "; skills are separated by ';'" if any("," in skill for skill in unknown) else ""
+    text = f"nobody holds {name_unknown_skills(pool, unknown)}{hint}"
+    return Cause("unknown-skill", text, skills=unknown)
+
+
+def plain_cause(problem: Problem) -> Cause | None:
+    """The first reason, if any, for which there can be no team whatever a search tries."""
+    return next(_plain_causes(problem), None)
+
+
+def _plain_causes(problem: Problem) -> Iterator[Cause]:
     task = problem.task
     for person in task.include:
         for reason, marks in task.barred.items():
             if marks[person]:
-                raise InfeasibleError(
-                    f"{task.pool.experts.ids[person]!r} must be included but is {reason}; "
-                    "lift one of the two"
-                )
+                expert = task.pool.experts.ids[person]
+                text = f"{expert!r} must be included but is {reason}"
+                yield Cause("pinned-but-barred", text, experts=[expert])
     if short := np.flatnonzero(task.holds.sum(axis=1) < task.demand).tolist():
-        raise InfeasibleError(_too_few_holders(task, short[0]))
+        others = f", and {len(short) - 1} more skills are short" if len(short) > 1 else ""
+        text = _too_few_holders(task, short[0]) + others
+        yield Cause("too-few-holders", text, skills=[task.skills[index] for index in short])
     for quota, rule in zip(task.request.quotas, task.headcounts, strict=False):
         if (count := np.count_nonzero(rule.marks & task.allowed)) < rule.least:
-            raise InfeasibleError(
-                f"the quota {quota} cannot be met: only {count} such people may take part; "
-                f"lower it to {count}"
-            )
+            text = f"the quota {quota} cannot be met: only {count} such people may take part"
+            yield Cause("quota", text)
     if (count := np.count_nonzero(task.allowed)) < (task.request.min_size or 0):
-        raise InfeasibleError(f"only {count} people may take part; lower the minimum size to that")
-    if problem.reachable and (fault := _disconnection(task)):
-        raise InfeasibleError(fault)
-
-
-def explain(problem: Problem, proven: bool, solve: Solve) -> GnnteamError:
-    """The error for a search that found nothing, with each single change that gives a team."""
-    remedies = []
-    for change, relaxed, limited in islice(_relaxations(problem), MOST_RELAXATIONS):
-        if found := solve(relaxed):
-            other, team = found
-            if not limited:
-                remedies.append(change)
-            elif (cost := other.costs[team][limited]) > problem.ceilings[limited]:
-                remedies.append(f"{change} to {other.used[limited].sign * _rounded_up(cost):.15g}")
-    rules = ", ".join(_rules(problem.task.request))
-    advice = (
-        f"It would work to {', or to '.join(remedies)}"
-        if remedies
-        else f"No single change was found to help; loosen several of: {rules}"
-    )
-    if proven:
-        return InfeasibleError(f"no team keeps all the rules. {advice}")
-    return NotFoundError(
-        f"the search found no team that keeps all the rules, though one may exist; "
-        f"a longer search (--seconds) may find it. {advice}"
-    )
-
-
-def _rounded_up(cost: float) -> float:
-    """To six digits, or to cents if those are finer, so that it can be typed as a limit."""
-    exact = Decimal(f"{cost:.15g}")
-    return float(Context(max(6, exact.adjusted() + 3), ROUND_CEILING).plus(exact))
+        yield Cause("too-few-people", f"only {count} people may take part")
+    if problem.reachable:
+        yield from _disconnections(task)
 
 
 def _too_few_holders(task: Task, index: int) -> str:
-    skill, demand = task.skills[index], task.demand[index]
+    skill = task.skills[index]
     people, levels = task.pool.holders(task.skill_rows[index])
     if not len(people):
-        return f"nobody holds {skill!r}; drop it or add an expert who does"
-    usable = np.count_nonzero(task.holds[index])
-    causes = [
-        f"{count} {reason}"
-        for reason, marks in task.barred.items()
-        if (count := np.count_nonzero(marks[people]))
-    ]
-    remedies = [f"ask for {usable}" if usable else "drop the skill"]
-    if causes:
-        remedies.append("let more of them take part")
-    allowed_levels = np.sort(levels[task.allowed[people]])[::-1]
-    if low := np.count_nonzero(allowed_levels < task.min_level[index]):
-        causes.append(f"{low} below level {task.min_level[index]:g}")
-        if len(allowed_levels) >= demand:
-            remedies.append(f"lower its minimum level to {allowed_levels[demand - 1]:g}")
-    detail = f" ({', '.join(causes)})" if causes else ""
+        return f"nobody holds {skill!r}"
+    reasons = _count_barred(task, people)
+    if low := np.count_nonzero(levels[task.allowed[people]] < task.min_level[index]):
+        reasons.append(f"{low} below level {task.min_level[index]:g}")
+    detail = f" ({', '.join(reasons)})" if reasons else ""
     return (
-        f"{skill!r} needs {demand} of its {len(people)} holders, but {usable} can serve{detail}; "
-        f"{' or '.join(remedies)}"
+        f"{skill!r} needs {task.demand[index]} of its {len(people)} holders, "
+        f"but {np.count_nonzero(task.holds[index])} can serve{detail}"
     )
 
 
-def _disconnection(task: Task) -> str | None:
+def _count_barred(task: Task, people: np.ndarray) -> list[str]:
+    """Such as ``2 excluded``, for each reason that bars some of these people."""
+    counts = {reason: np.count_nonzero(marks[people]) for reason, marks in task.barred.items()}
+    return [f"{count} {reason}" for reason, count in counts.items() if count]
+
+
+def _disconnections(task: Task) -> Iterator[Cause]:
     labels = task.network.components
     homes = labels[list(task.include)]
     if len(set(homes)) > 1:
-        first, second = task.pool.experts.names(
+        pair = task.pool.experts.names(
             [task.include[0], task.include[np.argmax(homes != homes[0])]]
         )
-        return f"no path joins {first!r} and {second!r}; add a tie or include only one of them"
+        yield Cause("disconnected", f"no path joins {pair[0]!r} and {pair[1]!r}", experts=pair)
     if not task.skills:
-        return None
+        return
     counts = np.array([np.bincount(labels[row], minlength=labels.max() + 1) for row in task.holds])
     lacks = counts < task.demand[:, None]
     best = homes[0] if len(homes) else lacks.sum(axis=0).argmin()
-    if not lacks[:, best].any():
-        return None
-    missing = ", ".join(repr(task.skills[index]) for index in np.flatnonzero(lacks[:, best]))
-    somebody = task.pool.experts.ids[np.argmax((labels == best) & task.allowed)]
-    return (
-        f"no connected group covers all the skills: the closest, that of {somebody!r}, lacks "
-        f"{missing}; add a tie to a holder, drop what is lacking, or use an objective that needs "
-        "no ties, such as size or price"
-    )
-
-
-def _rules(request: Request) -> Iterator[str]:
-    yield from (rule for rule, _ in _droppable(request))
-    yield from (f"the limit on {name}" for name in request.limits)
-
-
-def _relaxations(problem: Problem) -> Iterator[tuple[str, Request, str | None]]:
-    """Each change in words, the request after it, and the objective whose best value to quote."""
-    request = problem.task.request
-    # Under a limit, these keep demanding a connected team, and people whose values are known.
-    kept = {
-        name: 1e200
-        for name in problem.factors
-        if problem.used[name].reachable or OBJECTIVES[name].columns
-    }
-    for name in request.limits:
-        limits = kept | {other: v for other, v in request.limits.items() if other != name}
-        verb = "raise" if problem.used[name].sign > 0 else "lower"
-        noun = {"price": "the budget", "size": "the size limit"}.get(name, f"the limit on {name}")
-        yield f"{verb} {noun}", replace(request, objectives={name: 1}, limits=limits), name
-    for rule, relaxed in _droppable(request):
-        yield f"drop {rule}", relaxed, None
-
-
-def _droppable(request: Request) -> Iterator[tuple[str, Request]]:
-    """Each rule other than a limit, in words, with the request that lacks it."""
-
-    def less(items: tuple, item: object) -> tuple:
-        return tuple(other for other in items if other != item)
-
-    for quota in request.quotas:
-        yield f"the quota {quota}", replace(request, quotas=less(request.quotas, quota))
-    for pair in request.apart:
-        rule = f"the rule that parts {pair[0]!r} and {pair[1]!r}"
-        yield rule, replace(request, apart=less(request.apart, pair))
-    for person in request.with_members:
-        rule = f"the inclusion of {person!r}"
-        yield rule, replace(request, with_members=less(request.with_members, person))
-    wholesale: dict[str, tuple[str, Any]] = {
-        "min_size": ("the minimum size", None),
-        "holders": ("the demand for several holders", {}),
-        "min_level": ("the minimum level", {}),
-        "where": ("the limits on place", None),
-        "without": ("the exclusions", ()),
-        "max_load": ("the load limit", None),
-    }
-    for name, (noun, absent) in wholesale.items():
-        if getattr(request, name) != absent:
-            yield noun, replace(request, **{name: absent})
+    if missing := [task.skills[index] for index in np.flatnonzero(lacks[:, best])]:
+        somebody = task.pool.experts.ids[np.argmax((labels == best) & task.allowed)]
+        text = (
+            f"no connected group covers all the skills: the closest, that of {somebody!r}, lacks "
+            f"{', '.join(map(repr, missing))}"
+        )
+        yield Cause("disconnected", text, experts=[somebody], skills=missing)

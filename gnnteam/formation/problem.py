@@ -40,7 +40,7 @@ class Problem:
     """
 
     def __init__(self, pool: Pool, request: Request, scores: np.ndarray | None = None) -> None:
-        weights = request.objectives or {default_objective(pool, scores is not None): 1}
+        weights = objectives_of(pool, request, scores)
         limits = dict(request.limits)
         entries = {
             name: usable_entry(name, pool, scores is not None) for name in {**weights, **limits}
@@ -203,9 +203,12 @@ class Problem:
         return chosen
 
 
-def default_objective(pool: Pool, has_scores: bool) -> str:
-    if has_scores:
-        return "fit"
+def objectives_of(pool: Pool, request: Request, scores: np.ndarray | None) -> Mapping[str, float]:
+    """The request's own, or else the one that suits the data."""
+    if request.objectives:
+        return request.objectives
+    if scores is not None:
+        return {"fit": 1}
     if pool.network is not None:
-        return "spanning-tree"
-    return "price" if pool.has("price") else "size"
+        return {"spanning-tree": 1}
+    return {"price" if pool.has("price") else "size": 1}

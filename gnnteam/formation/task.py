@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gnnteam.data.vocabulary import FoldedVocabulary
-from gnnteam.errors import ConfigError, DataError, InfeasibleError, did_you_mean
+from gnnteam.errors import ConfigError, DataError, did_you_mean
 from gnnteam.formation.algorithms.network import TieGraph
 from gnnteam.formation.algorithms.trees import Needs
 from gnnteam.formation.pool import Pool
@@ -51,7 +51,8 @@ class Task:
     ) -> None:
         self.pool, self.request = pool, request
         self.scores = None if scores is None else _checked_scores(scores, len(pool))
-        self.skill_rows = find_skills(pool, request.skills)
+        self.skill_rows = list(dict.fromkeys(pool.skills.find(request.skills).tolist()))
+        assert -1 not in self.skill_rows, "unknown skills are refused before a task is made"
         self.skills = pool.skills.names(self.skill_rows)
         if len(self.skills) * len(pool) > MOST_CELLS:
             raise ConfigError(
@@ -171,17 +172,6 @@ def _checked_scores(scores: np.ndarray, size: int) -> np.ndarray:
     if scores.shape != (size,) or not np.all((scores >= 0) & (scores <= 1 + 1e-6)):
         raise DataError(f"learned scores must be {size:,} probabilities, one for each expert")
     return scores
-
-
-def find_skills(pool: Pool, skills: tuple[str, ...]) -> list[int]:
-    """The row of each distinct skill. One that the pool has never heard of is an error."""
-    rows = pool.skills.find(skills)
-    unknown = [skill for skill, row in zip(skills, rows, strict=True) if row < 0]
-    if unknown:
-        named = name_unknown_skills(pool, unknown)
-        hint = "; skills are separated by ';'" if any("," in skill for skill in unknown) else ""
-        raise InfeasibleError(f"nobody holds {named}; drop it or add an expert who does{hint}")
-    return list(dict.fromkeys(rows.tolist()))
 
 
 def name_unknown_skills(pool: Pool, skills: list[str]) -> str:

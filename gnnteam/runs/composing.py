@@ -14,7 +14,6 @@ from gnnteam.data.loading import load
 from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError
 from gnnteam.formation import Pool, Request, sources
-from gnnteam.formation.task import find_skills
 from gnnteam.guard import spares_inputs
 from gnnteam.recommend.descriptions import SkillFinder, SkillMatch, with_skills
 from gnnteam.runs.search import Composition, Search, SearchOptions, recording_warnings
@@ -138,8 +137,10 @@ class Composer:
         with recording_warnings() as notes:
             matches = self._matches(text, request.skills) if text and options.choose_skills else []
             wanted = tuple(with_skills(request.skills, [match.skill for match in matches]))
-            find_skills(self.pool, wanted)  # Before the model can complain in its own words.
-            scores = self._scores(request.skills, wanted, options)
+            if self.run and (self.pool.skills.find(wanted) < 0).any():
+                scores = np.zeros(len(self.pool))  # The solver refuses it, and names remedies.
+            else:
+                scores = self._scores(request.skills, wanted, options)
         return Search(replace(request, skills=wanted), options, scores, matches, notes)
 
     @spares_inputs

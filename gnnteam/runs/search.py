@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from gnnteam.data.tabular import Tabular
 from gnnteam.formation import ComposedTeam, Formation, Pool, Request, form, pareto_front
 from gnnteam.formation.compose import SOLVERS
+from gnnteam.formation.remedies import NoTeamError, Remedy
 from gnnteam.recommend.descriptions import SkillMatch
 from gnnteam.recommend.query import GIVEN, Given
 from gnnteam.settings import Settings, one_of
@@ -98,13 +99,12 @@ class Search:
 
     def solve(self, pool: Pool) -> Composition:
         """Find the best teams among ``pool``."""
-        problem, options = (pool, self.request, self.scores), self.options
-        effort: dict[str, Any] = {"seconds": options.seconds, "seed": options.seed}
         with recording_warnings() as notes:
-            if options.pareto:
-                found = pareto_front(*problem, **effort)
-            else:
-                found = form(*problem, solver=options.solver, top=options.top, **effort)
+            try:
+                found = self._find(pool)
+            except NoTeamError as error:
+                error.remedies = [self._with_options(remedy) for remedy in error.remedies]
+                raise
         people = [id_ for team in found.teams for id_ in (*team.members, *team.connectors)]
         names = {}
         if pool.has("name"):
@@ -112,6 +112,22 @@ class Search:
             names = dict(zip(people, listed.cast(pa.string()).to_pylist(), strict=True))
         notes = [*self.notes, *notes]
         return Composition(**vars(found), matched_skills=self.matches, names=names, notes=notes)
+
+    def _find(self, pool: Pool) -> Formation:
+        problem, options = (pool, self.request, self.scores), self.options
+        effort: dict[str, Any] = {"seconds": options.seconds, "seed": options.seed}
+        if options.pareto:
+            return pareto_front(*problem, **effort)
+        return form(*problem, solver=options.solver, top=options.top, **effort)
+
+    def _with_options(self, remedy: Remedy) -> Remedy:
+        """A remedy that also turns off the options that would undo it."""
+        changes = dict(remedy.changes)
+        if "skills" in changes and self.matches:
+            changes["choose_skills"] = False
+        if "objectives" in changes and self.options.pareto:
+            changes["pareto"] = False
+        return replace(remedy, changes=changes)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from gnnteam.formation.attribution.hitting_sets import (
 from gnnteam.formation.attribution.parts import Part, parts_of
 from gnnteam.formation.checker import check_hitting_set, vouch
 from gnnteam.formation.choices import require_choice
-from gnnteam.formation.diagnosis import NotFoundError
+from gnnteam.formation.remedies import NotFoundError
 from gnnteam.guard import spares_inputs
 from gnnteam.progress import progress
 

@@ -32,6 +32,15 @@ class Entry:
     def columns(self) -> list[str]:
         return [name for name in self.reads if name not in REMEDIES]
 
+    @property
+    def reads_chances(self) -> bool:
+        return MODEL in self.reads
+
+    def bars_people(self, pool: Pool) -> bool:
+        """Whether it can rule people out, for lack of a path to the team or of a value."""
+        unknown = (np.isnan(pool.numbers(name)).any() for name in self.columns)
+        return (TIES in self.reads and self.build is not ties.Density) or any(unknown)
+
     def missing(self, pool: Pool, has_scores: bool) -> str | None:
         """What the data lacks for this objective, in words."""
         present = {

@@ -9,15 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from gnnteam.data.tables import Column, read_table
-from gnnteam.errors import ConfigError, InfeasibleError, did_you_mean
+from gnnteam.errors import ConfigError, did_you_mean
 from gnnteam.formation.algorithms.effort import Effort
 from gnnteam.formation.answer import ComposedTeam, describe
 from gnnteam.formation.checker import check_team, vouch
 from gnnteam.formation.choices import require_choice
-from gnnteam.formation.compose import failure, warn_of_unknown_values
-from gnnteam.formation.diagnosis import NotFoundError, refuse_plainly_impossible
+from gnnteam.formation.compose import plain_problem, refusal_for, warn_of_unknown_values
+from gnnteam.formation.diagnosis import cause_of_failure
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.problem import Problem
+from gnnteam.formation.remedies import Cause, NoTeamError
 from gnnteam.formation.request import EVERY_SKILL, Request
 from gnnteam.formation.solvers import default
 from gnnteam.formation.stream.state import StreamState
@@ -81,7 +82,7 @@ class Stream:
         """Staff one task. A refusal changes no load."""
         try:
             team, staff = self._compose(skills)
-        except (InfeasibleError, NotFoundError) as error:
+        except NoTeamError as error:
             placement = Placement(task, refusal=str(error))
         else:
             placement = Placement(task, team.members, team.connectors, team.objectives)
@@ -118,8 +119,8 @@ class Stream:
                 s: n for s, n in self._rules.min_level.items() if pool.skills.key(s) in wanted
             },
         )
-        rules = Problem(pool, request)
-        refuse_plainly_impossible(rules)
+        if isinstance(rules := plain_problem(pool, request, None), Cause):
+            raise refusal_for(pool, request, None, rules, brief=True)
         for weights, highest in self._weightings(rules):
             problem = rules.minimising(weights)
             rate_light_teams(problem, self._radius)
@@ -129,7 +130,7 @@ class Stream:
             # The quick methods can miss a team. Before a refusal, the general solver tries.
             bound = default.solve(problem, 1, Effort(brief=True), np.random.default_rng(0))
             if not problem.best(1):
-                raise failure(rules, bound == math.inf, brief=True)
+                raise refusal_for(pool, request, None, cause_of_failure(bound), brief=True)
         best = problem.best(1)[0]
         team = describe(problem, best, math.nan, "heuristic", measure_all=False)
         vouch(check_team(pool, request, team, problem.outside_tree is None))
