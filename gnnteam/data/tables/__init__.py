@@ -2,7 +2,13 @@
 
 from gnnteam.data.tables.column import Column
 from gnnteam.data.tables.raw import RawTable
-from gnnteam.data.tables.reading import open_table, read_long_table, read_table
+from gnnteam.data.tables.reading import (
+    TableSource,
+    open_source,
+    open_table,
+    read_long_table,
+    read_table,
+)
 from gnnteam.data.tables.table import Table
 from gnnteam.data.tables.writing import check_table_path, write_table
 
@@ -10,7 +16,9 @@ __all__ = [
     "Column",
     "RawTable",
     "Table",
+    "TableSource",
     "check_table_path",
+    "open_source",
     "open_table",
     "read_long_table",
     "read_table",

@@ -19,12 +19,17 @@ _NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "unknown
 
 @dataclass(frozen=True)
 class Cells:
-    """The values under one header, with what it takes to blame one of them."""
+    """The values under one header, and their source, so that an error can name a row.
+
+    Attributes:
+        day_first: how the table's other columns write dates, for a column that cannot tell.
+    """
 
     values: pa.Array
     header: str
     sheet: Sheet
     source: Table
+    day_first: bool | None = None
 
     def fail(self, index: int, problem: str) -> NoReturn:
         shown = str(self.values[index].as_py())

@@ -12,6 +12,7 @@ Kind = Literal[
     "integer",
     "number",  # A finite float.
     "share",  # A number, or a percentage.
+    "allocation",  # A share of full time, up to 1. A bare 50 may be hours, and needs evidence.
     "hours",  # A number, or a duration such as 7:30.
     "level",  # A number, a tick, or a word such as "advanced".
     "boolean",

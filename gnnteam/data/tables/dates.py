@@ -6,6 +6,7 @@ than the year, and those that do can then quote it.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -71,6 +72,8 @@ def to_dates(cells: Cells) -> pa.Array:
     """Each cell in a standard form if it has one, and null if it is just a year."""
     words, rows = day_spellings(cells)
     day_first = _day_comes_first(words)
+    if day_first is None:
+        day_first = cells.day_first
     dates = rewrite(words, years_of(words) > 0, lambda word: standard_date(word, day_first))
     return pc.if_else(matches(dates, r"^\d{4}$"), None, dates).take(rows)
 
@@ -83,18 +86,22 @@ def to_days(cells: Cells, last: bool) -> pa.Array:
     cells.refuse(
         matches(dates, _AMBIGUOUS), "could have the day or the month first; write it as 2024-01-31"
     )
-    cells.refuse(
-        flags(dates.is_valid()) & ~matches(dates, r"^\d{4}(-Q[1-4]|-\d\d(-\d\d)?)?$"),
-        "is not a date; write one such as 2024-01-31",
-    )
     distinct = dates.dictionary_encode()
-    days = [_day(text, last) for text in distinct.dictionary.to_pylist()]
-    return pa.array(days, pa.string()).take(distinct.indices)
+    days = pa.array([_day(text, last) for text in distinct.dictionary.to_pylist()], pa.string())
+    days = days.take(distinct.indices)
+    unreadable = flags(dates.is_valid()) & flags(days.is_null())
+    cells.refuse(unreadable, "is not a date; write one such as 2024-01-31")
+    return days
 
 
-def _day(standard: str, last: bool) -> str:
+def _day(standard: str, last: bool) -> str | None:
+    if not re.fullmatch(r"\d{4}(-Q[1-4]|-\d\d(-\d\d)?)?", standard):
+        return None
     year, _, quarter = standard.partition("-Q")
-    start = np.datetime64(f"{year}-{3 * int(quarter) - 2:02}" if quarter else standard)
+    try:
+        start = np.datetime64(f"{year}-{3 * int(quarter) - 2:02}" if quarter else standard)
+    except ValueError:  # Such as 30 February.
+        return None
     after = start + (3 if quarter else 1)
     return str(after.astype("datetime64[D]") - 1 if last else start.astype("datetime64[D]"))
 
@@ -110,6 +117,13 @@ def with_years_of_dates(table: pa.Table) -> pa.Table:
     years = pa.array(Dates.of(table["date"]).years, from_pandas=True).cast(pa.int32())
     position = table.column_names.index("year")
     return table.set_column(position, "year", pc.coalesce(table["year"], years))
+
+
+def shared_day_order(columns: Sequence[Cells]) -> bool | None:
+    """Whether the day comes first in several columns, as 01/03 to 28/05 shows for both."""
+    if len(columns) < 2:
+        return None
+    return _day_comes_first(pa.concat_arrays([day_spellings(cells)[0] for cells in columns]))
 
 
 def _day_comes_first(words: pa.Array) -> bool | None:

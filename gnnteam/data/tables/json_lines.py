@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,14 +18,18 @@ from gnnteam.errors import DataError
 
 
 def read_json_lines(path: Path, columns: Sequence[Column], named: bool) -> Sheet:
-    records = _records(path, read_text(path))
+    return sheet_of_records(path, _records(path, read_text(path)))
+
+
+def sheet_of_records(path: Path, records: Mapping[int, Any]) -> Sheet:
+    """A sheet from one dict per row, keyed by row number. ``path`` names it in messages."""
     for number, record in records.items():
-        if not isinstance(record, dict):
+        if not isinstance(record, Mapping):
             raise _no_object(path, number, "it holds another kind of value")
     keys = dict.fromkeys(key for record in records.values() for key in record)
     try:
         table = pa.table(
-            {key: _column([each.get(key) for each in records.values()]) for key in keys}
+            {str(key): _column([each.get(key) for each in records.values()]) for key in keys}
         )
     except UnicodeEncodeError as error:
         raise DataError(f"{path}: {error.object[:60]!a} has half of a character; mend it") from None
@@ -72,4 +76,6 @@ def _text(value: Any) -> str | None:
         value = [item for item in value if item is not None]
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list | tuple | dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)

@@ -12,6 +12,7 @@ from gnnteam.data.tables.text import blank_out, flags, matches
 
 # Three digits after a lone mark may be decimals or thousands.
 UNCERTAIN = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_LEAST_BARE_PERCENT = 5
 _DURATION = r"^(?P<h>\d+):(?P<m>[0-5]\d)(?::[0-5]\d)?$"
 
 
@@ -34,6 +35,21 @@ def to_shares(cells: Cells) -> pa.Array:
     # A workbook shows 80% under such a header, and stores 0.8.
     percent |= "%" in cells.header and flags(pc.greater(numbers, 2)).any()
     return pc.divide(numbers, np.where(percent, 100.0, 1.0))
+
+
+def to_allocations(cells: Cells) -> pa.Array:
+    """Shares of full time. A bare ``50`` is 0.5 only beside a ``100`` or a percent sign."""
+    shares = to_shares(cells).to_numpy(zero_copy_only=False)
+    marked = matches(cells.words(), "%$")
+    bare = ~marked & (shares > 1)
+    in_percent = marked.any() or (shares == 100).any() or "percent" in cells.header.casefold()
+    cells.refuse(
+        bare & ((shares < _LEAST_BARE_PERCENT) | (not in_percent)),
+        "may be percent, hours or days; write a share of full time, such as 50% or 0.5",
+    )
+    shares = np.where(bare, shares / 100, shares)
+    cells.refuse((shares < 0) | (shares > 1), "is out of range; give a share from 0% to 100%")
+    return pa.array(shares, from_pandas=True)
 
 
 def to_hours(cells: Cells) -> pa.Array:

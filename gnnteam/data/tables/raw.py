@@ -14,12 +14,18 @@ import pyarrow.compute as pc
 from gnnteam.data.tables.booleans import to_booleans, to_statuses
 from gnnteam.data.tables.cells import Cells
 from gnnteam.data.tables.column import Column
-from gnnteam.data.tables.dates import to_dates, to_days
+from gnnteam.data.tables.dates import shared_day_order, to_dates, to_days
 from gnnteam.data.tables.headers import header_key, locate_columns, warn_of_misspellings
 from gnnteam.data.tables.inference import infer
 from gnnteam.data.tables.levels import to_levels
 from gnnteam.data.tables.lists import is_list, to_labels, to_lists, to_positional_lists
-from gnnteam.data.tables.numbers import to_hours, to_integers, to_numbers, to_shares
+from gnnteam.data.tables.numbers import (
+    to_allocations,
+    to_hours,
+    to_integers,
+    to_numbers,
+    to_shares,
+)
 from gnnteam.data.tables.sheet import Sheet
 from gnnteam.data.tables.table import Table
 from gnnteam.data.tables.text import flags
@@ -29,12 +35,14 @@ from gnnteam.errors import DataError
 logger = logging.getLogger(__name__)
 
 _VALUES_TRIED = 3
+_DAY_KINDS = ("first day", "last day")
 _CONVERTERS: dict[str, Callable[[Cells], pa.Array]] = {
     "text": Cells.text,
     "labels": to_labels,
     "integer": to_integers,
     "number": to_numbers,
     "share": to_shares,
+    "allocation": to_allocations,
     "hours": to_hours,
     "level": to_levels,
     "boolean": to_booleans,
@@ -86,16 +94,13 @@ class RawTable:
             raise DataError(
                 f"{self.path}: the file is empty; it needs a header and at least one row"
             )
-        positions = self._without_wrong_guesses(locate_columns(self.path, names, columns), columns)
+        positions = locate_columns(self.path, names, columns)
         if not (len(self) or allow_empty):
             raise DataError(
                 f"{self.path}: the table is empty below its header; add at least one row"
             )
-        result = {
-            column.name: self.convert(self._cells(positions[column.name]), column, list_separator)
-            for column in columns
-            if column.name in positions
-        }
+        result = self._convert_all(positions, columns, list_separator)
+        positions = {name: position for name, position in positions.items() if name in result}
         others = [i for i, name in enumerate(names) if name and i not in positions.values()]
         ignored = tuple(names[position] for position in others)
         if keep_other:
@@ -133,28 +138,34 @@ class RawTable:
             _refuse_outside(cells, values, *column.within)
         return values
 
-    def _without_wrong_guesses(
-        self, positions: dict[str, int], columns: Sequence[Column]
-    ) -> dict[str, int]:
-        wrong: dict[int, str] = {}
-        for column in columns:
-            position = positions.get(column.name)
-            if position is None or position in wrong:
+    def _convert_all(
+        self, positions: dict[str, int], columns: Sequence[Column], list_separator: str | None
+    ) -> dict[str, pa.Array]:
+        """The columns that the table has, without those whose header was a wrong guess."""
+        found = {c: self._cells(positions[c.name]) for c in columns if c.name in positions}
+        day_first = shared_day_order([found[c] for c in found if c.kind in _DAY_KINDS])
+        result: dict[str, pa.Array] = {}
+        wrong: set[int] = set()
+        for column, cells in found.items():
+            if positions[column.name] in wrong:
                 continue
-            is_guess = header_key(self.headers[position]) in map(header_key, column.guesses)
-            if is_guess and not self._may_hold(self._cells(position), column):
-                wrong[position] = column.name
-        for position, name in wrong.items():
-            logger.warning(
-                f"{self.path}: column {self.headers[position]!r} is not read as {name!r}, since "
-                "its first values are of another kind or unclear"
-            )
-        return {name: position for name, position in positions.items() if position not in wrong}
+            try:
+                result[column.name] = self.convert(
+                    replace(cells, day_first=day_first), column, list_separator
+                )
+            except DataError:
+                is_guess = header_key(cells.header) in map(header_key, column.guesses)
+                if not is_guess or self._begins_as(cells, column):
+                    raise
+                wrong.add(positions[column.name])
+                logger.warning(
+                    f"{self.path}: column {cells.header!r} is not read as {column.name!r}, since "
+                    "its first values are of another kind or unclear"
+                )
+        return {name: values for name, values in result.items() if positions[name] not in wrong}
 
-    def _may_hold(self, cells: Cells, column: Column) -> bool:
-        """Whether all cells can be read, or else one of the first values alone."""
-        with suppress(DataError):
-            return self.convert(cells, column) is not None
+    def _begins_as(self, cells: Cells, column: Column) -> bool:
+        """Whether one of the first values, taken alone, is of the column's kind."""
         if pa.types.is_nested(cells.values.type):
             return False
         for value in pc.unique(cells.values.drop_null())[:_VALUES_TRIED]:

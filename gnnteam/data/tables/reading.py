@@ -1,9 +1,11 @@
 """From a file to a checked table."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +13,7 @@ import pyarrow as pa
 from gnnteam.data.streams import plain_name
 from gnnteam.data.tables.column import Column
 from gnnteam.data.tables.delimited import read_delimited
-from gnnteam.data.tables.json_lines import read_json_lines
+from gnnteam.data.tables.json_lines import read_json_lines, sheet_of_records
 from gnnteam.data.tables.margins import without_margins
 from gnnteam.data.tables.parquet import read_parquet
 from gnnteam.data.tables.pieces import delimited_pieces, parquet_pieces
@@ -30,6 +32,8 @@ _READERS: dict[str, Callable[[Path, Sequence[Column], bool], Sheet]] = {
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
 }
 TABLE_SUFFIXES = tuple(filter(None, _READERS))
+# A pandas data frame serves too.
+TableSource: TypeAlias = str | Path | pa.Table | RawTable | Sequence[Mapping[str, Any]]
 
 
 def read_table(
@@ -77,6 +81,26 @@ def open_table(
         reader = partial(read_delimited, cut_long_rows=True)
     with _reading(path):
         return _raw(path, reader(path, columns, header))
+
+
+def open_source(source: TableSource, columns: Sequence[Column], name: str) -> RawTable:
+    """As ``open_table``, also for an Arrow table, a data frame or a list of dicts.
+
+    Args:
+        name: what messages call a table in memory. Its rows count from 1.
+    """
+    if isinstance(source, RawTable):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return open_table(Path(source).expanduser(), columns)
+    if isinstance(source, pa.Table):
+        rows = source.to_pylist()
+    elif hasattr(source, "to_dict"):  # Arrow refuses a data frame's columns of mixed types.
+        frame: Any = source
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    else:
+        rows = list(source)
+    return RawTable(Path(name), sheet_of_records(Path(name), dict(enumerate(rows, start=1))))
 
 
 def open_tables(path: Path, columns: Sequence[Column]) -> list[RawTable]:
