@@ -144,7 +144,7 @@ class Run:
     def answer(self, queries: Sequence[Query]) -> list[Answer]:
         """Answer many queries in one scoring pass. One that fails carries its own ``error``."""
         batch = QueryBatch.of_queries([self.defaults.fill_query(query) for query in queries])
-        return as_answers(self.scorer, self._recommender.rank(batch))
+        return as_answers(self.scorer, self.recommender.rank(batch))
 
     def recommend_file(
         self,
@@ -168,7 +168,7 @@ class Run:
         context = self.teams.context
         table = read_queries(queries, list_separator, context)
         batch = QueryBatch.of_file(table, context, shared.k, dict(where or {}), shared.fairness)
-        return as_table(self.scorer, self._recommender.rank(batch))
+        return as_table(self.scorer, self.recommender.rank(batch))
 
     def score(
         self,
@@ -184,7 +184,7 @@ class Run:
         Unknown skills are ignored. Only the path model's chances are calibrated.
         """
         parts = {"location": location, "text": text, "given": given or {}, "role": role}
-        return self._recommender.chances(validated(Query, skills=_as_list(skills), **parts))
+        return self.recommender.chances(validated(Query, skills=_as_list(skills), **parts))
 
     def unknown_skills(self, skills: Sequence[str]) -> list[str]:
         """Those of ``skills`` that this state has never seen."""
@@ -308,7 +308,7 @@ class Run:
     @property
     def finder(self) -> SkillFinder:
         """Chooses this state's skills for a description."""
-        return self._recommender.finder
+        return self.recommender.finder
 
     @cached_property
     def defaults(self) -> QueryDefaults:
@@ -352,7 +352,8 @@ class Run:
         return self._folder.read(load, self.state)
 
     @cached_property
-    def _recommender(self) -> Recommender:
+    def recommender(self) -> Recommender:
+        """Ranks batches of requests. ``answer`` is the usual way to it."""
         return Recommender(self.scorer, self.text_model)
 
     @cached_property
