@@ -1,0 +1,47 @@
+"""Finds people whose existing bookings already exceed their capacity."""
+
+import numpy as np
+
+from gnnteam.formation.pool import Pool
+from gnnteam.formation.staffing.reading.bookings import BookingRows
+
+_PEOPLE_NAMED = 5
+_ROWS_NAMED = 6
+# Three thirds that were typed as 34% are not worth a warning.
+_TOLERANCE = 0.025
+
+
+def describe_overbooking(bookings: BookingRows, pool: Pool) -> list[str]:
+    """A sentence with the rows for each of the first few people, and a count of the rest.
+
+    Leave does not count, since people take it in the middle of their projects.
+    """
+    work = bookings[~bookings.is_leave]
+    capacity = np.ones(len(pool))
+    if pool.has("capacity"):
+        capacity = np.nan_to_num(pool.numbers("capacity"), nan=1)
+    experts, days = np.tile(work.experts, 2), np.concatenate([work.starts, work.ends + 1])
+    changes = np.concatenate([work.allocations, -work.allocations])
+    order = np.lexsort((changes, days, experts))
+    # Each person's changes add up to 0, so one running sum serves for everybody.
+    over = order[np.cumsum(changes[order]) > capacity[experts[order]] + _TOLERANCE]
+    people, firsts = np.unique(experts[over], return_index=True)
+    sentences = []
+    for expert, day in zip(people[:_PEOPLE_NAMED], days[over[firsts]], strict=False):
+        clash = work[(work.experts == expert) & (work.starts <= day) & (day <= work.ends)]
+        sentences.append(
+            f"{_places(clash)}: {pool.experts.ids[expert]!r} is already booked "
+            f"{clash.allocations.sum():.0%} on {day}, with a capacity of {capacity[expert]:.0%}, "
+            "and gets no more work on such days; lower an allocation if that is wrong"
+        )
+    if (others := len(people) - _PEOPLE_NAMED) > 0:
+        sentences.append(f"so are {others:,} more people" if others > 1 else "so is one more")
+    return sentences
+
+
+def _places(bookings: BookingRows) -> str:
+    places = []
+    for table in dict.fromkeys(bookings.tables):
+        rows = bookings.rows[bookings.tables == table][:_ROWS_NAMED]
+        places.append(f"{table}, {'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, rows))}")
+    return " and ".join(places)
