@@ -18,7 +18,7 @@ rows:
   - {data: kubernetes-keps, split: auto, context: [group]}
 
 # These run first and in this order; then the studies; then the other built-in models.
-first: [path, knn, popularity, sage, gat, metapath2vec, seq2seq]
+first: [path, knn, popularity, PECOS, sage, gat, metapath2vec, seq2seq]
 
 # Each study changes one model's defaults, on the validation teams of the rows marked `studied`.
 studies:

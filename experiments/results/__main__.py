@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 import torch
 
+from experiments.peers.peer import ENVIRONMENTS
 from experiments.results.figures import FILE, Figures
-from experiments.results.measuring import measure_cell
+from experiments.results.measuring import measure_cell, measure_peer
 from experiments.results.page import write_results_page
 from experiments.results.plan import Cell, Plan, list_cells, logger
 from experiments.results.store import Store
@@ -44,6 +45,7 @@ ROOT = Path(__file__).parents[2]
     "--redo", is_flag=True, help="First forget the chosen cells, as after a change of code."
 )
 @click.option("--page-only", is_flag=True, help="Run nothing, and write the page.")
+@click.option("--peers", type=options.FOLDER, default=ENVIRONMENTS, help="The peers' environments.")
 @options.gpu
 @options.as_json
 def main(
@@ -53,6 +55,7 @@ def main(
     docs: Path,
     redo: bool,
     page_only: bool,
+    peers: Path,
     gpu: str | None,
     as_json: bool,
     **filters: str | None,
@@ -65,7 +68,7 @@ def main(
         chosen = [] if page_only else _choose(cells, filters)
         for cell in chosen if redo else []:
             store.forget(cell)
-        ran, failed = _run(chosen, store, choose_device(gpu))
+        ran, failed = _run(chosen, store, choose_device(gpu), peers)
         figures = Figures.read(docs / FILE)
         figures.take_in(cells, store)
         figures.write(docs / FILE)
@@ -88,7 +91,7 @@ def _row_names(cell: Cell) -> set[str]:
 
 
 FILTERS: dict[str, Callable[[Cell], set[str]]] = {
-    "models": lambda cell: {cell.config.model.name},
+    "models": lambda cell: {cell.model},
     "sets": _row_names,
     "parts": lambda cell: {cell.part},
 }
@@ -110,7 +113,9 @@ def _choose(cells: list[Cell], filters: dict[str, str | None]) -> list[Cell]:
     return chosen
 
 
-def _run(cells: Sequence[Cell], store: Store, device: torch.device) -> tuple[list[str], list[str]]:
+def _run(
+    cells: Sequence[Cell], store: Store, device: torch.device, peers: Path
+) -> tuple[list[str], list[str]]:
     """The cells that this process finished, and those that failed, which stop no other."""
     ran, failed = [], []
     for cell in cells:
@@ -119,7 +124,10 @@ def _run(cells: Sequence[Cell], store: Store, device: torch.device) -> tuple[lis
                 continue
             logger.info("Running %s", cell)
             try:
-                result = measure_cell(cell, device, store.encoder(cell))
+                if cell.peer:
+                    result = measure_peer(cell, peers)
+                else:
+                    result = measure_cell(cell, device, store.encoder(cell))
             except Exception as error:
                 logger.warning("%s failed: %r", cell, error)
                 failed.append(str(cell))

@@ -64,7 +64,7 @@ class Figures:
                 studies.setdefault((cell.part, cell.row.label), []).append(cell)
             elif result := store.read(cell):
                 column = self.columns.setdefault((MODELS_PART, cell.row.label), {})
-                column[cell.config.model.name] = _model_entry(result)
+                column[cell.model] = _model_entry(result)
         for key, study in studies.items():
             column = dict(_study_entries(study, store))
             if any("change" in entry for entry in column.values()):

@@ -18,11 +18,13 @@ INTRODUCTION = f"""# Results
 describes it. Figures are in percent. Each model has one configuration for all data sets and ranks
 all experts for each test team. A dash ({NOT_RUN}) marks a cell that has not been run.
 
-`path`, `knn`, `sage`, `gat` and `metapath2vec` also read the titles of `patentsview-sample`,
-`tmdb-5000` and `acl-anthology`, and
-the text and `group` of `kubernetes-keps`. The `opentf` sets have only skills, so every figure
-beside a published one uses skills alone. [Models](models.md#accuracy-by-shape-of-request) has the
-figures for other shapes of request."""
+`path`, `knn`, `sage`, `gat`, `metapath2vec` and PECOS also read the titles of `patentsview-sample`,
+`tmdb-5000` and `acl-anthology`, and the text and `group` of `kubernetes-keps`. The `opentf` sets
+have only skills, so every figure beside a published one uses skills alone.
+[Models](models.md#accuracy-by-shape-of-request) has the figures for other shapes of request.
+
+PECOS is another project's extreme multi-label classifier: XR-Linear from `libpecos` 1.2.8, with its
+default settings, on TF-IDF of those columns."""
 STUDY_NOTE = f"""nDCG@10 of `{{model}}` on validation teams, and the change from its defaults.
 A star marks a change with p < {SIGNIFICANCE_LEVEL} in a paired t-test over teams, with Holm's
 correction in each column. Each cell is one seed, so the test does not cover chance in training."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+from experiments.peers.peer import PEERS
 from experiments.results.figures import Column
 from experiments.results.plan import Row
 from gnnteam.evaluation.report.charts import Estimate, draw_estimates
@@ -53,6 +54,6 @@ def _draw_panels(panels: Mapping[Row, Mapping[str, Estimate]], label: str, path:
         for place, (row, estimates) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(down, across, place)
             axes.set_title(row.label, fontsize="medium", loc="left")
-            draw_estimates(axes, estimates, muted=BASELINES)
+            draw_estimates(axes, estimates, muted=(*BASELINES, *PEERS))
         figure.supxlabel(label, fontsize="medium")
         save_figure(figure, path)

@@ -3,12 +3,13 @@
 import hashlib
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field
 
+from experiments.peers.peer import PEERS
 from gnnteam.data.folder import SPLIT, TEAMS
 from gnnteam.errors import DataError
 from gnnteam.models.registry import MODELS
@@ -47,7 +48,7 @@ class Study(Settings):
 
 class Plan(Settings):
     rows: list[Row] = Field([], description="The data sets and their splits.")
-    first: list[str] = Field([], description="The models that matter most.")
+    first: list[str] = Field([], description="The models and peers that matter most.")
     studies: dict[str, Study] = Field({}, description="By the name that --parts takes.")
     settings: dict[str, dict[str, Any]] = Field({}, description="Overrides, by model.")
 
@@ -72,16 +73,24 @@ class Plan(Settings):
 
 @dataclass(frozen=True)
 class Cell:
-    """One fit. Only the cells of the part ``models`` go on to the test teams."""
+    """One fit. Only the cells of the part ``models`` go on to the test teams.
+
+    A ``peer`` is another tool, which takes only the data and the split from ``config``.
+    """
 
     part: str
     row: Row
     config: Config
     variant: str
     data_digest: str
+    peer: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.config.model.name} on {self.row.label} ({self.variant})"
+        return f"{self.model} on {self.row.label} ({self.variant})"
+
+    @property
+    def model(self) -> str:
+        return self.peer or self.config.model.name
 
     @property
     def tested(self) -> bool:
@@ -97,7 +106,7 @@ class Cell:
         sections = {name: getattr(recipe, name) for name in Recipe.model_fields}
         settings = self.config.model_copy(update=sections).model_dump_json(exclude=INCIDENTAL)
         digest = hashlib.sha256((self.data_digest + settings).encode()).hexdigest()
-        return f"{self.row.data}.{recipe.model.name}.{digest[:16]}"
+        return f"{self.row.data}.{self.peer or recipe.model.name}.{digest[:16]}"
 
 
 def list_cells(plan: Plan, folder: Path) -> list[Cell]:
@@ -105,6 +114,8 @@ def list_cells(plan: Plan, folder: Path) -> list[Cell]:
     digests = {name: _digest(folder / name) for name in {row.data for row in plan.rows}}
 
     def cell(part: str, row: Row, model: str, changes: Mapping[str, Any]) -> Cell:
+        if model in PEERS:
+            return replace(cell(part, row, "random", {}), peer=model)
         place = {"data": str(folder / row.data), "split": row.split, "fold": row.fold}
         place |= {"context": row.context and list(row.context)}
         shared = plan.studies[part].settings if part in plan.studies else {}

@@ -110,7 +110,7 @@ def test_the_shipped_plan_fits_the_models(tmp_path):
     gnnteam.save(gnnteam.generate(50), tmp_path / "tmdb-5000")
     cells = list_cells(Plan.read(ROOT / "experiments/results.yaml", tmp_path), tmp_path)
     assert cells[0].config.model.name == "path"
-    assert {cell.config.model.name for cell in cells if cell.tested} == {*MODELS, "seq2seq"}
+    assert {cell.model for cell in cells if cell.tested} == {*MODELS, "seq2seq", "PECOS"}
     assert {cell.part for cell in cells} == {"models", "ablation", "samplers"}
 
 
