@@ -28,19 +28,17 @@ class Kernel(Generic[Arguments, Result]):
     process, which is more than a small request needs altogether. Both forms give the same result.
     """
 
-    def __init__(self, function: Callable[Arguments, Result]) -> None:
+    def __init__(
+        self, function: Callable[Arguments, Result], patience: float = INTERPRETED_SECONDS
+    ) -> None:
         self._function = function
+        self._patience = patience
         self._compiled: Any = None
         self._interpreted_seconds = 0.0
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         if self._compiled is None and not self._is_light(args):
-            import numba
-            from numba.extending import register_jitable
-
-            while _unregistered_helpers:
-                register_jitable(forceinline=True)(_unregistered_helpers.pop())
-            self._compiled = numba.njit(cache=True)(self._function)
+            self.compile()
         if self._compiled is not None:
             return self._compiled(*args, **kwargs)
         start = time.process_time()
@@ -48,8 +46,16 @@ class Kernel(Generic[Arguments, Result]):
         self._interpreted_seconds += time.process_time() - start
         return result
 
+    def compile(self) -> None:
+        """Stop interpreting, for a caller that knows of much work ahead."""
+        import numba
+        from numba.extending import register_jitable
+
+        while _unregistered_helpers:
+            register_jitable(forceinline=True)(_unregistered_helpers.pop())
+        if self._compiled is None:
+            self._compiled = numba.njit(cache=True)(self._function)
+
     def _is_light(self, args: tuple[Any, ...]) -> bool:
         largest = max(arg.size for arg in args if isinstance(arg, np.ndarray))
-        return (
-            largest <= LARGEST_INTERPRETED_ARRAY and self._interpreted_seconds < INTERPRETED_SECONDS
-        )
+        return largest <= LARGEST_INTERPRETED_ARRAY and self._interpreted_seconds < self._patience

@@ -53,8 +53,13 @@ class Program:
             self._model.add_hint(self._variables[index], value)
 
     def minimise(
-        self, choices: np.ndarray, cost: np.ndarray, seconds: float | None = None
+        self,
+        choices: np.ndarray,
+        cost: np.ndarray,
+        seconds: float | None = None,
+        work: float = math.inf,
     ) -> Outcome:
+        """Search for ``seconds``, but no longer than ``work`` takes; by default, the usual work."""
         scale = decimal_scale(cost)
         whole = round_down(cost * scale)
         self._model.minimize(self._sum(choices, whole))
@@ -66,6 +71,7 @@ class Program:
             solver.parameters.max_deterministic_time = USUAL_WORK
         else:
             solver.parameters.max_time_in_seconds = seconds
+            solver.parameters.max_deterministic_time = work
         status = self._solve_interruptibly(solver)
         assert status != self._sat.MODEL_INVALID, self._model.validate()
         if status == self._sat.INFEASIBLE:
