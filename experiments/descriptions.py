@@ -2,10 +2,16 @@
 
 python -m experiments.descriptions RUN           # the run's test teams, ranked by its model
 python -m experiments.descriptions RUN --tune    # its newest other teams, ranked by neighbours
+
+``paraphrases.csv`` holds model-written requests for the Kubernetes enhancement proposals of 2023,
+in everyday words. Give it as ``--asked`` with a run trained under ``--split temporal:2023``.
 """
 
 import argparse
+import csv
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +24,7 @@ from gnnteam.devices import CPU
 from gnnteam.metrics.ranking import find_hits, ranking_metrics
 from gnnteam.models.ranking import rank
 from gnnteam.models.registry import make_scorer
-from gnnteam.models.requests import Requests
+from gnnteam.models.requests import Related, Requests
 from gnnteam.models.scorer import Scorer
 from gnnteam.models.weights import Weights
 from gnnteam.recommend.batch import IDS
@@ -33,7 +39,7 @@ TRIED = {
     "most": (5, 12),
     "named_from": (0, 0.75, 2),  # At 2, no skill counts as named.
 }
-TRIED_WITH_MODEL = {"model_power": (4, 16), "related_words": (0, 10), "reworded_below": (0.4, 2)}
+TRIED_WITH_MODEL = {"model_power": (4, 16)}
 MOST_VALIDATION_TEAMS = 3000
 
 
@@ -44,6 +50,7 @@ def main() -> None:
     parser.add_argument("--teams", type=int, default=2000, help="held-out teams to sample")
     parser.add_argument("--whole", action="store_true", help="ask with title and text, not title")
     parser.add_argument("--text-model", help="a sentence-transformers model to measure too")
+    parser.add_argument("--asked", help="a CSV file of id and text: ask for these teams so")
     arguments = parser.parse_args()
     run = open_run(arguments.run, "tested")
     print_rows((tune if arguments.tune else measure)(run, arguments))
@@ -82,6 +89,10 @@ def sample(teams: Teams, arguments: argparse.Namespace) -> tuple[Teams, list[str
     some = teams.take(
         np.random.default_rng(0).permutation(np.flatnonzero(usable))[: arguments.teams]
     )
+    if arguments.asked:
+        with Path(arguments.asked).open(encoding="utf-8") as file:
+            texts = {row["id"]: row["text"] for row in csv.DictReader(file)}
+        return some, [texts[id_] for id_ in some.columns["id"].to_pylist()]
     return some, (some.texts if arguments.whole else some.columns["title"]).to_pylist()
 
 
@@ -99,14 +110,14 @@ def judge(scorer: Scorer, readings: list[Reading], teams: Teams) -> dict[str, fl
         for lists in ([each.skills for each in readings], [each.named for each in readings])
     )
 
-    def ndcgs(skills: csr_array, texts: pa.Array | None = None) -> np.ndarray:
-        ranked, _ = rank(
-            scorer, replace(Requests.of_skills(skills, past.num_experts), texts=texts), 10
-        )
+    def ndcgs(skills: csr_array, **parts: Any) -> np.ndarray:
+        requests = replace(Requests.of_skills(skills, past.num_experts), **parts)
+        ranked, _ = rank(scorer, requests, 10)
         return ranking_metrics(find_hits(ranked, members), np.diff(teams.members.indptr))["ndcg@10"]
 
     right, asked, needed = (each.sum(axis=1) for each in (chosen * true, chosen, teams.skills))
-    by_text = ndcgs(named, pa.array([each.text for each in readings]))
+    related = Related.stacked([each.related for each in readings]) if readings[0].related else None
+    by_text = ndcgs(named, texts=pa.array([each.text for each in readings]), related=related)
     shares = {
         "precision": right / asked.clip(min=1),
         "recall": right / needed,

@@ -39,7 +39,7 @@ role = click.option("--role", metavar="NAME", help="The role to fill, such as De
 model = click.option(
     "--text-model",
     metavar="NAME|DIR",
-    help="Compare texts with this sentence-transformers model, by their meaning.",
+    help="Match texts by their meaning too, with this sentence-transformers model.",
 )
 
 

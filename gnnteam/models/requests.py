@@ -1,15 +1,37 @@
 """What a model is asked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from gnnteam.data.incidence import translate
 from gnnteam.data.teams import Teams
+
+
+@dataclass(frozen=True)
+class Related:
+    """What a text model finds nearest in meaning to each request's text: a few cosines in a row.
+
+    Attributes:
+        teams: requests x the model's past teams.
+        profiles: requests x experts.
+    """
+
+    teams: csr_array
+    profiles: csr_array
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """The rows of all ``parts``, one below the other."""
+        teams, profiles = [each.teams for each in parts], [each.profiles for each in parts]
+        return cls(vstack(teams, format="csr"), vstack(profiles, format="csr"))
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        return type(self)(self.teams[rows], self.profiles[rows])
 
 
 @dataclass(frozen=True)
@@ -27,6 +49,7 @@ class Requests:
         texts: each request's title and description, or null.
         context: for any of the context columns, each request's value, several values, or null.
         roles: the role that each request wants filled, or null for any.
+        related: what is near each text in meaning, if the requester gave a text model.
     """
 
     skills: csr_array
@@ -36,6 +59,7 @@ class Requests:
     texts: pa.Array | None = None
     context: Mapping[str, pa.Array] = field(default_factory=dict)
     roles: pa.Array | None = None
+    related: Related | None = None
 
     @classmethod
     def of_skills(cls, skills: csr_array, num_experts: int) -> Self:
@@ -73,4 +97,5 @@ class Requests:
             None if self.texts is None else some(self.texts),
             {name: some(values) for name, values in self.context.items()},
             None if self.roles is None else some(self.roles),
+            None if self.related is None else self.related[rows],
         )

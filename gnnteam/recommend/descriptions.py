@@ -14,17 +14,17 @@ from gnnteam.data.incidence import column_counts, translate
 from gnnteam.data.teams import Teams
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import DataError
+from gnnteam.models.requests import Related
 from gnnteam.recommend.meaning import Meanings
 from gnnteam.recommend.past_texts import PastTexts
 from gnnteam.recommend.scope import Scope, split_scope
-from gnnteam.recommend.skill_names import WORD, NameSearch
+from gnnteam.recommend.skill_names import NameSearch
 
 KEYWORDS = 3
 # Steep enough that a name which is half in the text counts for little beside one that is whole.
 NAME_POWER = 4
 # A skill is dropped if it fits what a text rules out this much better than what the text wants.
 RULED_OUT_RATIO = 1.5
-RELATED_TEAMS = 5
 PHRASES_NAMED = 5
 TEXTS_AT_ONCE = 1000
 
@@ -43,9 +43,6 @@ class Matching:
         most: the number of skills that are chosen at most.
         named_from: a skill that a text names is taken as asked for, if this share of the past
             teams whose text names it needed it.
-        related_words: how many words of the nearest teams a text model adds to a description.
-        reworded_below: it adds them if the nearest team's text has less than this share of the
-            description's words. Otherwise the description's own words find that team better.
     """
 
     voters: int = 30
@@ -55,8 +52,6 @@ class Matching:
     cutoff: float = 0.4
     most: int = 8
     named_from: float = 0.5
-    related_words: int = 5
-    reworded_below: float = 0.2
 
 
 @dataclass(frozen=True)
@@ -78,12 +73,13 @@ class Reading:
     """What a description says.
 
     Attributes:
-        text: for a model that reads text: the description without what it rules out, and with
-            any related words that a text model found.
-        has_known_words: whether a past team's text, or an expert's profile, has a word of that.
+        text: for a model that reads text: the description without what it rules out.
+        has_known_words: whether a past team's text, or an expert's profile, has a word of that, or
+            is near it in meaning.
         matches: the skills that fit it, best first.
         named: those of the matches that it names, and which are therefore no guess.
         ruled_out: the phrases that it declares out of scope.
+        related: with a text model, one row of the teams and profiles that are nearest in meaning.
     """
 
     text: str
@@ -91,6 +87,7 @@ class Reading:
     matches: list[SkillMatch]
     named: list[str]
     ruled_out: list[str]
+    related: Related | None = None
 
     @property
     def skills(self) -> list[str]:
@@ -109,8 +106,8 @@ class _Fit(NamedTuple):
 
     scores: np.ndarray  # Of each skill.
     named: np.ndarray  # The rows of the skills that it names.
-    related: list[str]  # Words of the teams that are nearest in meaning.
-    in_past_texts: bool
+    in_past_texts: bool = False
+    related: Related | None = None
 
 
 class SkillFinder:
@@ -201,8 +198,7 @@ class SkillFinder:
         ]
         known = fit.in_past_texts or self.past.in_profiles(scope.wanted)
         named = self.skills.names(rows[np.isin(rows, fit.named)])
-        text = "\n".join([scope.wanted, *fit.related])
-        return Reading(text, known, matches, named, scope.ruled_out)
+        return Reading(scope.wanted, known, matches, named, scope.ruled_out, fit.related)
 
     def _best(self, scores: np.ndarray) -> np.ndarray:
         least = self.matching.cutoff * scores.max(initial=0)
@@ -213,11 +209,13 @@ class SkillFinder:
         if not texts:
             return
         shares, terms = self._names.shares(texts), self.past.encode(texts)
-        for number, text in enumerate(texts):
+        by_meaning = self._meanings.compare(texts) if self._model else None
+        for number in range(len(texts)):
             fit = self._fit_by_names(shares[[number]].toarray()[0])
             fit = fit._replace(in_past_texts=len(_row(terms, number)) > 0)
-            if self._model:
-                yield self._with_meaning(fit, text)
+            if by_meaning:
+                related, to_names = by_meaning
+                yield self._with_meaning(fit, related[number : number + 1], to_names[[number]])
             elif fit.in_past_texts:
                 votes = self._votes_by_words(terms[[number]])
                 yield fit._replace(scores=np.maximum(fit.scores, votes))
@@ -227,18 +225,14 @@ class SkillFinder:
     def _fit_by_names(self, shares: np.ndarray) -> _Fit:
         scores, whole = shares**NAME_POWER, np.flatnonzero(shares > 0.999)
         scores[whole] = [self._reliability(row) for row in whole.tolist()]
-        return _Fit(scores, whole[scores[whole] >= self.matching.named_from], [], False)
+        return _Fit(scores, whole[scores[whole] >= self.matching.named_from])
 
-    def _with_meaning(self, fit: _Fit, text: str) -> _Fit:
-        to_teams, to_names = self._meanings.cosines(text)
+    def _with_meaning(self, fit: _Fit, related: Related, to_names: csr_array) -> _Fit:
+        [to_teams] = related.teams.toarray()
         votes = self._votes(to_teams, to_teams, self.matching.model_power)
-        scores = np.max([fit.scores, votes, to_names**NAME_POWER], axis=0)
-        if not len(nearest := _nearest(to_teams, RELATED_TEAMS)):
-            return fit._replace(scores=scores)
-        [shared], related = self.past.shared_words(text, nearest[:1]), []
-        if len(shared) < self.matching.reworded_below * len(set(WORD.findall(text))):
-            related = self.past.index.keywords(nearest, self.matching.related_words)
-        return _Fit(scores, fit.named, related, True)
+        scores = np.max([fit.scores, votes, to_names.toarray()[0] ** NAME_POWER], axis=0)
+        known = fit.in_past_texts or related.teams.nnz + related.profiles.nnz > 0
+        return _Fit(scores, fit.named, known, related)
 
     def _votes_by_words(self, terms: csr_array) -> np.ndarray:
         cosines, overlaps = self.past.compare(terms)
@@ -272,7 +266,7 @@ class SkillFinder:
         assert self._model is not None
         codes = pa.array(map(self._names.is_code, range(len(self.skills))), pa.bool_())
         names = pc.if_else(codes, None, self._names.keys)
-        return Meanings(self._model, self._teams.texts, names)
+        return Meanings(self._model, self._teams, names)
 
     @cached_property
     def _teams_by_skill(self) -> csr_array:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from gnnteam.data.incidence import from_lists
 from gnnteam.data.teams import Teams
-from gnnteam.models.requests import Requests
+from gnnteam.models.requests import Related, Requests
 from gnnteam.recommend.batch import IDS, QueryBatch
 from gnnteam.recommend.query import Query
 from gnnteam.settings import validated
@@ -52,7 +52,18 @@ def encode(teams: Teams, batch: QueryBatch) -> EncodedQueries:
     if batch.readings:
         needed = from_lists(pa.array(batch.all_skills(), IDS), teams.skill_vocabulary)
     as_typed = columns.get("text"), batch.given, columns.get("role")
-    return EncodedQueries(Requests(skills, years, chosen, places, *as_typed), excluded, needed)
+    requests = Requests(skills, years, chosen, places, *as_typed, _related(batch))
+    return EncodedQueries(requests, excluded, needed)
+
+
+def _related(batch: QueryBatch) -> Related | None:
+    """What a text model found for the batch's texts, with empty rows for the other requests."""
+    found = {row: each.related for row, each in batch.readings.items() if each.related}
+    if not found:
+        return None
+    first = next(iter(found.values()))
+    nothing = Related(*(csr_array(m.shape, dtype=m.dtype) for m in (first.teams, first.profiles)))
+    return Related.stacked([found.get(row, nothing) for row in range(len(batch))])
 
 
 def encode_query(teams: Teams, skills: Sequence[str]) -> EncodedQueries:

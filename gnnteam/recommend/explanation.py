@@ -28,6 +28,7 @@ class TeamEvidence:
     Attributes:
         shared_context: by column, the request's values that the team had too.
         share: its part of what the expert's teams added to the score.
+        meaning: with a text model, the cosine of its text and the request's, if they are near.
     """
 
     id: str
@@ -37,6 +38,7 @@ class TeamEvidence:
     shared_words: list[str]
     shared_context: dict[str, list[str]]
     share: float
+    meaning: float | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def explain(
     if traced is None:
         raise ConfigError(
             "this model's scores cannot be traced to past teams; to get explanations, "
-            "train the default model, path"
+            "train the default model, path, or knn"
         )
     rows, credits = (tensor.cpu().numpy() for tensor in traced)
     teams, skills = scorer.teams, request.skills.indices
@@ -130,8 +132,11 @@ def _describe_teams(scorer: Scorer, request: Requests, rows: list[int]) -> dict[
     """Some past teams, with the parts of the request that the model read and that they share."""
     teams, taken = scorer.teams, np.array(rows, int)
     columns, words = teams.columns.take(taken), [list[str]()] * len(rows)
+    cosines = np.zeros(len(rows))
     if scorer.uses_text and request.texts and (text := request.texts[0].as_py()):
         words = PastTexts(teams).shared_words(text, taken)
+        if request.related:
+            [cosines] = request.related.teams[:, taken].toarray()
     context = {
         name: _shared_values(columns[name], asked) for name, asked in request.context.items()
     }
@@ -145,6 +150,7 @@ def _describe_teams(scorer: Scorer, request: Requests, rows: list[int]) -> dict[
             words[place][:WORDS_SHOWN],
             {name: shared[place] for name, shared in context.items() if shared[place]},
             share=0,
+            meaning=round(float(cosines[place]), 2) or None,
         )
         for place, (row, team) in enumerate(zip(rows, columns.to_pylist(), strict=True))
     }

@@ -1,47 +1,74 @@
-"""Comparing a description with past teams and skills by meaning, with a text model."""
+"""Comparing descriptions with past teams, profiles and skills by meaning, with a text model."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array, vstack
 
 from gnnteam.data.datasets.patents import cache_folder
+from gnnteam.data.teams import Teams
 from gnnteam.data.text.vectors import TextModel
+from gnnteam.data.text.weighting import heaviest
 from gnnteam.errors import DataError
+from gnnteam.models.requests import Related
 
-# A text opens with its subject, and encoding whole abstracts would take hours.
-OPENING_CHARACTERS = 200
+# A text opens with its subject. Reading on costs more time, and gained nothing on validation.
+OPENING_CHARACTERS = 500
 # Unrelated texts are still a little alike, and some team is always the nearest.
 UNRELATED_BELOW = 0.2
+MOST_RELATED = 32
+COSINES_AT_ONCE = 2**24
+
+
+class _Corpus(NamedTuple):
+    """Of ``size`` texts, the ``rows`` of those that have words, last first, and their vectors."""
+
+    size: int
+    rows: np.ndarray
+    vectors: np.ndarray
+
+    def nearest(self, asked: np.ndarray) -> csr_array:
+        """Asked x text: the highest cosines. Of equal texts, the later ones are kept."""
+        if not (len(self.rows) and asked.any()):
+            return csr_array((len(asked), self.size), dtype=np.float32)
+        blocks, step = [], max(1, COSINES_AT_ONCE // len(self.rows))
+        for start in range(0, len(asked), step):
+            cosines = (asked[start : start + step] @ self.vectors.T).clip(max=1)
+            blocks.append(heaviest(csr_array(cosines * (cosines >= UNRELATED_BELOW)), MOST_RELATED))
+        best = vstack(blocks, format="csr")
+        entries = best.data, self.rows[best.indices], best.indptr
+        return csr_array(entries, (len(asked), self.size)).sorted_indices()
 
 
 class Meanings:
-    """Vectors of the openings of teams' texts, and of skills' names. They are cached on disk.
+    """Vectors of teams' texts, experts' profiles and skills' names. They are cached on disk.
 
     Args:
         model: a sentence-transformers model.
         names: null for a name that is a code.
     """
 
-    def __init__(self, model: str, texts: pa.Array, names: pa.Array) -> None:
-        self._model, self._texts, self._names = TextModel(model), texts, names
+    def __init__(self, model: str, teams: Teams, names: pa.Array) -> None:
+        self._model, self._texts = TextModel(model), (teams.texts, teams.profiles, names)
 
-    def cosines(self, text: str) -> tuple[np.ndarray, np.ndarray]:
-        """With each team and with each name, from 0 for an unrelated one to 1."""
-        rows, vectors = self._vectors
-        cosines = np.zeros(len(self._texts) + len(self._names))
-        if text.strip():
-            cosines[rows] = (vectors @ self._model.embed([text])[0]).clip(max=1)
-        cosines[cosines < UNRELATED_BELOW] = 0
-        return cosines[: len(self._texts)], cosines[len(self._texts) :]
+    def compare(self, texts: Sequence[str]) -> tuple[Related, csr_array]:
+        """The teams and profiles nearest to each text, and text x skill for the nearest names."""
+        corpora = self._corpora
+        asked = self._model.embed([text[:OPENING_CHARACTERS] for text in texts])
+        teams, profiles, names = (corpus.nearest(asked) for corpus in corpora)
+        return Related(teams, profiles), names
 
     @cached_property
-    def _vectors(self) -> tuple[np.ndarray, np.ndarray]:
-        """Which of the texts and names have words, and their vectors."""
-        openings = pc.utf8_slice_codeunits(self._texts, 0, OPENING_CHARACTERS)
-        texts = pa.concat_arrays([openings, self._names]).fill_null("")
-        rows = np.flatnonzero(pc.binary_length(texts))
-        if not len(rows):
+    def _corpora(self) -> list[_Corpus]:
+        rows = [np.flatnonzero(pc.binary_length(each).fill_null(0))[::-1] for each in self._texts]
+        written = pa.concat_arrays([t.take(r) for t, r in zip(self._texts, rows, strict=True)])
+        if not len(written):
             raise DataError("the skills are codes and no team has a title: no text to compare with")
-        return rows, self._model.embed(texts.take(rows).to_pylist(), cache_folder() / "texts")
+        openings = pc.utf8_slice_codeunits(written, 0, OPENING_CHARACTERS).to_pylist()
+        vectors = self._model.embed(openings, cache_folder() / "texts")
+        parts = np.split(vectors, np.cumsum([len(each) for each in rows])[:-1])
+        return list(map(_Corpus, map(len, self._texts), rows, parts))

@@ -1,6 +1,7 @@
 """The recommending pipeline. One query, a list of them and a file all take the same steps."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -51,7 +52,7 @@ class Recommender:
     """Ranks experts with one scorer, and keeps what requests share: groups, places and texts.
 
     Args:
-        text_model: a sentence-transformers model for descriptions, in place of TF-IDF.
+        text_model: a sentence-transformers model, with which descriptions match by meaning too.
     """
 
     def __init__(self, scorer: Scorer, text_model: str | None = None) -> None:
@@ -84,14 +85,21 @@ class Recommender:
 
     def chances(self, query: Query) -> np.ndarray:
         """Every expert's chance of being on the team. Notes on the query are logged."""
-        scorer, batch = self.scorer, QueryBatch.of_queries([query])
+        scorer = self.scorer
+        [(_, scores)] = score_blocks(scorer, encode_requests(scorer, self.requests([query])))
+        return scorer.membership(scores)[0].cpu().numpy()
+
+    def requests(self, queries: Sequence[Query]) -> Requests:
+        """The queries as the model takes them. The first error is raised, and notes are logged."""
+        batch = QueryBatch.of_queries(queries)
         requests = self._encode(batch).requests
         if batch.errors:
-            raise batch.errors[0]
-        for note in batch.notes[0] + checks.ignored_parts(scorer, batch.values("location"), False):
+            raise batch.errors[min(batch.errors)]
+        notes = [note for row in sorted(batch.notes) for note in batch.notes[row]]
+        notes += checks.ignored_parts(self.scorer, batch.values("location"), False)
+        for note in dict.fromkeys(notes):
             logger.warning(note)
-        [(_, scores)] = score_blocks(scorer, encode_requests(scorer, requests))
-        return scorer.membership(scores)[0].cpu().numpy()
+        return requests
 
     def _encode(self, batch: QueryBatch) -> EncodedQueries:
         """Check and complete each part of the requests, and number them for the model."""

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from gnnteam.data.incidence import incidence
 from gnnteam.models.baselines.knn import Knn, KnnScorer
 from gnnteam.models.requests import Requests
+from gnnteam.models.shapes import with_parts
 from gnnteam.models.weights import Weights
 from tests.similarity import similarities
 
@@ -50,3 +54,17 @@ def test_tuning_finds_the_peak_and_keeps_what_is_fixed(small_teams):
     assert tuned(small_teams) == (9, 0.5)
     assert tuned(small_teams.undated()) == (9, 0)
     assert tuned(small_teams, power=3) == (3, 0.5)
+
+
+@pytest.mark.parametrize("parts", [(True, False), (False, True), (True, True)])
+@pytest.mark.parametrize("chosen", [0, 2])
+def test_the_credits_of_past_teams_add_up_to_the_score(shared_run, parts, chosen):
+    scorer = shared_run("knn").scorer
+    teams = scorer.teams
+    request = with_parts(Requests.of_teams(teams.take(np.array([7])), teams), *parts, True)
+    members = incidence(np.zeros(chosen, int), np.arange(chosen), (1, teams.num_experts))
+    request = replace(request, chosen=members)
+    rows, credits = scorer.credit_teams(request, torch.arange(teams.num_experts))
+    [scores] = scorer.score_all(scorer.encode(request))
+    np.testing.assert_allclose(credits.sum(1), scores, atol=1e-5)
+    assert ((credits.numpy() > 0) <= teams.members[rows.numpy()].toarray().T).all()

@@ -34,7 +34,7 @@ def own_scores(answer):
     return [each.model_score or each.score for each in answer.recommendations]
 
 
-@pytest.mark.parametrize("model", ["knn", "path"])
+@pytest.mark.parametrize("model", ["knn", "path", "popularity"])
 def test_a_batch_answers_each_request_as_if_alone(shared_run, skills, model):
     run = shared_run(model)
     first = run.recommend(skills)[0].expert
@@ -48,7 +48,7 @@ def test_a_batch_answers_each_request_as_if_alone(shared_run, skills, model):
         Query(skills=skills, k=2, explain=True),
     ]
     together = run.answer(queries)
-    assert [bool(each.error) for each in together] == [0, 1, 0, 0, 1, 0, model == "knn"]
+    assert [bool(each.error) for each in together] == [0, 1, 0, 0, 1, 0, model == "popularity"]
     for query, answer in zip(queries, together, strict=True):
         [alone] = run.answer([query])
         # A batch rounds differently, which can swap two experts whose scores all but tie.
@@ -57,7 +57,7 @@ def test_a_batch_answers_each_request_as_if_alone(shared_run, skills, model):
         assert answer.notes == alone.notes
     assert [len(each.recommendations) for each in run.answer(queries[::6])] == [
         3,
-        2 * (model == "path"),
+        2 * (model != "popularity"),
     ]
 
 

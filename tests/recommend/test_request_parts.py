@@ -5,12 +5,10 @@ import shutil
 from dataclasses import replace
 from functools import cache
 
-import numpy as np
 import pyarrow as pa
 import pytest
 
 import gnnteam
-from gnnteam.data.text import vectors
 from gnnteam.errors import ConfigError, DataError
 from gnnteam.fairness.reranking import Reranker
 from gnnteam.models.ranking import rank
@@ -104,19 +102,6 @@ def test_teams_with_texts_and_no_skills_can_be_asked_for(train_quickly):
     assert run.finder.find("a museum") == []
     with pytest.raises(DataError, match="give a text with words of past teams"):
         run.recommend(text="zzz")
-
-
-def test_a_text_model_leads_a_model_that_reads_text_to_teams_in_other_words(firm, monkeypatch):
-    class Encoder:
-        def encode(self, texts, **_):
-            arts = [any(word in each.lower() for word in ("museum", "gallery")) for each in texts]
-            return np.eye(2)[np.array(arts, int)]
-
-    monkeypatch.setattr(vectors, "_load_encoder", lambda name: Encoder())
-    with pytest.raises(DataError, match="has a word of 'gallery'"):
-        firm().recommend(text="gallery")
-    run = gnnteam.open_run(firm().path, text_model="arts")
-    assert set(best(run, 2, text="gallery")) == {"kim", "dot"}  # Their teams have no skills.
 
 
 def test_slips_are_named_with_near_matches_and_spoil_only_their_own_query(firm):

@@ -126,7 +126,7 @@ def test_vectors_and_similar_experts_follow_the_export(client, run, skills):
 
 
 def test_a_model_without_vectors_or_evidence_says_so(serve, shared_run):
-    with serve(shared_run("knn").path) as client:
+    with serve(shared_run("popularity").path) as client:
         assert "explain" not in client.get("/run").json()["features"]
         assert len(client.get("/experts/e007/similar").json()) == 10
         assert "no embeddings" in client.post("/embeddings", json={}).json()["detail"]

@@ -1,5 +1,6 @@
 """Near matches in a large vocabulary, in milliseconds."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,14 +13,19 @@ _BUCKETS = 128
 
 
 def suggest(word: str, vocabulary: Vocabulary) -> str:
-    """``did_you_mean`` among the ids that have most letters in common with ``word``."""
+    """``did_you_mean``, quickly among any number of ids."""
+    return did_you_mean(word, shortlist(word, vocabulary))
+
+
+def shortlist(word: str, vocabulary: Vocabulary) -> Sequence[str]:
+    """The ids that have most letters in common with ``word``."""
     if len(vocabulary) <= SHORTLIST:
-        return did_you_mean(word, vocabulary.ids)
+        return vocabulary.ids
     counts, lengths = _letter_counts(vocabulary)
     letters, own = np.unique(_letters(word.casefold()), return_counts=True)
     shared = np.minimum(counts[letters], own.clip(max=255).astype(np.uint8)[:, None]).sum(axis=0)
     likeliest = np.argpartition(shared / (lengths + len(word)), -SHORTLIST)[-SHORTLIST:]
-    return did_you_mean(word, vocabulary.names(likeliest))
+    return vocabulary.names(likeliest)
 
 
 @lru_cache(4)

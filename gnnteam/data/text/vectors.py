@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -48,14 +49,15 @@ class TextModel:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self._encoding = Lock()  # A tokenizer cannot serve two threads at once.
 
     def embed(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
         """A float32 row for each text; zeros for a blank one.
 
         Args:
-            cache: a folder that keeps vectors, so that each text is encoded once for a model name.
+            cache: a folder that keeps vectors, so that each text is encoded once for a model.
         """
-        store = cache / f"{_digest(self.name)}.safetensors" if cache else None
+        store = cache / f"{_digest(_identity(self.name))}.safetensors" if cache else None
         vectors = _load_vectors(store) if store and store.exists() else {}
         # Texts of like length share a batch, which saves padding.
         new = sorted(
@@ -65,7 +67,8 @@ class TextModel:
         size = SHORT_BATCH_SIZE if new and len(new[-1]) <= SHORT_TEXT else BATCH_SIZE
         for start in progress(range(0, len(new), size), "Encoding texts"):
             batch = new[start : start + size]
-            rows = self._encoder.encode(batch, batch_size=size, show_progress_bar=False)
+            with self._encoding:
+                rows = self._encoder.encode(batch, batch_size=size, show_progress_bar=False)
             rows = rows.astype(np.float32)
             rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
             vectors.update(zip(map(_digest, batch), rows, strict=True))
@@ -78,6 +81,13 @@ class TextModel:
     @cached_property
     def _encoder(self) -> Any:
         return _load_encoder(self.name)
+
+
+def _identity(model: str) -> str:
+    """A hub's name as it is. A folder is told from others of its name by its files' dates."""
+    if not (folder := Path(model)).is_dir():
+        return model
+    return f"{folder.resolve()} {sorted(path.stat().st_mtime_ns for path in folder.iterdir())}"
 
 
 def _digest(text: str) -> str:

@@ -64,7 +64,7 @@ class TeamSets:
     def similarities(self, searched: Searched, requests: Tensor, sets: Tensor) -> Tensor:
         return searched.scores(requests, sets) / self._favour[sets]
 
-    def ballots(self, nearest: Nearest, power: float) -> Csr:
+    def ballots(self, nearest: Nearest, power: float | Tensor) -> Csr:
         """Requests x sets. Times ``votes``, it gives each expert's share of the nearest teams."""
         strengths = (nearest.similarities / nearest.best) ** power
         strengths /= (strengths * self.masses[nearest.sets]).sum(1, keepdim=True).clamp(min=1e-9)

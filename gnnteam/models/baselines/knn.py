@@ -6,9 +6,11 @@ from functools import cache, cached_property, partial
 import numpy as np
 import torch
 from pydantic import Field
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from gnnteam.data.teams import Teams
+from gnnteam.data.text.weighting import scale_rows, shares
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.index_cache import shared
 from gnnteam.graph.search.postings import add_product
@@ -115,17 +117,18 @@ class KnnScorer(Scorer):
         return shared(teams, key, build)
 
     def encode(self, requests: Requests) -> tuple[Tensor, ...]:
-        evidence = Evidence(self._index, requests, self.config.neighbours, self.config.joint)
+        evidence = self._evidence(requests)
         nothing = torch.zeros(len(requests), 0, device=self.device)
         declaring, declared = nothing.long(), nothing
         if evidence.matches:
             declaring, declared = evidence.matches.best(MOST_DECLARING)
         chosen = evidence.chosen.padded(int(evidence.chosen.lengths.max()), -1)
         near = [part for _, each in evidence.leading for part in (each.sets, each.similarities)]
-        return declaring, declared, chosen, evidence.weight_of_teams, evidence.roles, *near
+        numbers = evidence.roles, evidence.weight_of_teams, evidence.joint_power
+        return *numbers, declaring, declared, chosen, *near
 
     def score_all(self, encoding: tuple[Tensor, ...]) -> Tensor:
-        scores, roles = self._votes(encoding), encoding[4]
+        scores, roles = self._votes(encoding), encoding[0]
         if (roles >= 0).any():
             scores *= self._index.roles.factors(roles)
         return scores
@@ -133,26 +136,45 @@ class KnnScorer(Scorer):
     def membership(self, scores: Tensor) -> Tensor:
         return scores.clamp(0, 1)
 
+    def credit_teams(self, request: Requests, experts: Tensor) -> tuple[Tensor, Tensor]:
+        """Exactly what each team added: as a near team, and as a team of the chosen members."""
+        index, evidence = self._index, self._evidence(request)
+        weight_of_teams, votes = float(evidence.weight_of_teams), np.zeros(len(self.teams))
+        powers = self.weights.settings["power"], evidence.joint_power
+        for (sets, nearest), power in zip(evidence.leading, powers, strict=False):
+            [of_sets] = sets.ballots(nearest, power).to_dense().cpu().numpy()
+            votes += weight_of_teams * of_sets[sets.set_of_team] * index.weights
+        if request.chosen.nnz:
+            seats = scale_rows(index.members[:, request.chosen.indices], index.weights)
+            parts = shares(csr_array(seats.T)).sum(axis=0) / request.chosen.nnz
+            votes += (1 - weight_of_teams) * parts
+        rows = np.flatnonzero(votes)
+        credits = index.members[rows][:, experts.cpu().numpy()].toarray().T * votes[rows]
+        return torch.tensor(rows), torch.tensor(credits)
+
     def credit_declarations(self, request: Requests, experts: Tensor) -> Tensor:
-        declaring, declared, *_ = encoding = self.encode(request)
-        votes = self._votes(encoding)
+        encoding = self.encode(request)
+        (declaring, declared), votes = encoding[3:5], self._votes(encoding)
         added = torch.zeros_like(votes).scatter_(1, declaring, declared)
         return (added / votes.clamp(min=1e-20))[0, experts]
 
+    def _evidence(self, requests: Requests) -> Evidence:
+        return Evidence(self._index, requests, self.config.neighbours, self.config.joint)
+
     def _votes(self, encoding: tuple[Tensor, ...]) -> Tensor:
-        declaring, declared, chosen, weight_of_teams, _, *near = encoding
+        _, weight_of_teams, joint_power, declaring, declared, chosen, *near = encoding
         index, settings = self._index, self.weights.settings
         has_votes = torch.cat(near[1::2], dim=1).any(dim=1, keepdim=True)
         scores = torch.where(has_votes, POPULARITY_WEIGHT, 1) * index.activity
         ballots = index.sets.ballots(Nearest(*near[:2]), settings["power"])
         add_product(scores, ballots, index.sets.votes)
-        if self.config.joint and len(near) > 2:
-            ballots = index.joint_sets.ballots(Nearest(*near[2:]), self.config.joint.power)
+        if len(near) > 2:
+            ballots = index.joint_sets.ballots(Nearest(*near[2:]), joint_power)
             add_product(scores, ballots, index.joint_sets.votes)
         if chosen.numel():
             counts = (chosen >= 0).sum(1, keepdim=True)
-            shares = ((1 - weight_of_teams[:, None]) / counts).expand_as(chosen)
+            each = ((1 - weight_of_teams[:, None]) / counts).expand_as(chosen)
             scores *= weight_of_teams[:, None].clamp(min=1e-6)
-            members = Csr.from_padded(chosen, shares, chosen >= 0, scores.shape[1])
+            members = Csr.from_padded(chosen, each, chosen >= 0, scores.shape[1])
             add_product(scores, members, index.partners)
         return scores.scatter_add_(1, declaring, declared)

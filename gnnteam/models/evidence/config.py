@@ -18,7 +18,7 @@ class EvidenceConfig(ModelConfig):
     context: tuple[str, ...] = Field((), description="Columns that it reads. `context` sets it.")
     joint: JointWeights | None = Field(
         None,
-        description="Context's and text's weight beside skills, and votes' power; null fits them.",
+        description="Context's and text's weight beside skills, and votes' powers; null fits them.",
     )
 
     def suited_to(self, teams: Teams) -> Self:

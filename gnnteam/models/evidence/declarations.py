@@ -17,7 +17,9 @@ from gnnteam.data.text.words import WordIndex
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import Postings, add_product
 from gnnteam.graph.search.top_k import top_k
+from gnnteam.models.evidence.related import added_by_meaning
 from gnnteam.models.evidence.texts import PAIR_WEIGHT, SkillNames, has_text
+from gnnteam.models.requests import Related, Requests
 
 # A skill that a profile names counts as declared at this share of the highest level.
 NAMED_LEVEL = 0.8
@@ -99,11 +101,12 @@ class Declarations:
         self._skills = Csr.for_taking(skills, device)
         self._shares = Csr.for_taking(shares(scale_columns(skills, self._idf)), device)
 
-    def match(self, skills: csr_array, texts: pa.Array | None, near_teams: Csr) -> Matches:
+    def match(self, requests: Requests, near_teams: Csr) -> Matches:
         """``near_teams`` is requests x past teams, with shares that add up to at most 1.
 
         A request without skills wants those that its text names, or that its near teams had.
         """
+        skills, texts = requests.skills, requests.texts
         without_skills = np.diff(skills.indptr) == 0
         if texts is not None and np.any(has_text(texts) & without_skills):
             skills = skills + self._names.find(pc.if_else(without_skills, texts, ""))
@@ -117,7 +120,7 @@ class Declarations:
             cover = cover.maximum((implied_cover / FULL_IMPLIED_COVER).clamp(max=1) * is_open)
             focus = focus.maximum(implied_focus * is_open)
         if texts is not None and np.any(has_text(texts)) and np.any(has_text(self._profiles)):
-            fits = self._profile_fits(texts)
+            fits = self._profile_fits(texts, requests.related)
             cover, focus = cover.maximum(fits), focus.maximum(fits)
         strengths = cover**COVER_POWER * focus**FOCUS_POWER
         needed = add_product(torch.zeros_like(cover), wanted, self._holders).clamp(max=SOLE_HOLDER)
@@ -129,7 +132,7 @@ class Declarations:
             self.experts, cover, focus, implied_cover, implied_focus, needed, votes.maximum(needed)
         )
 
-    def _profile_fits(self, texts: pa.Array) -> Tensor:
+    def _profile_fits(self, texts: pa.Array, related: Related | None) -> Tensor:
         index, by_term = self._profile_index
         terms = index.encode(texts)
         cosines = add_product(
@@ -137,6 +140,10 @@ class Declarations:
             Csr.from_scipy(terms, self.device),
             by_term,
         )
+        if related:
+            of_profiles = related.profiles[:, self.experts.cpu().numpy()]
+            added = added_by_meaning(of_profiles, terms, index.rows)
+            cosines += Csr.from_scipy(added, self.device).to_dense()
         newness = torch.tensor(self.newness, dtype=torch.float32, device=self.device)
         return (cosines / FULL_COSINE).clamp(max=1) * newness.sqrt()
 

@@ -5,18 +5,18 @@ from typing import Self
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from torch import Tensor
 
 from gnnteam.data.incidence import row_indexes
-from gnnteam.data.text.weighting import only
+from gnnteam.data.text.weighting import only, scale_rows
 from gnnteam.graph.csr import Csr
-from gnnteam.graph.search.joint_sets import Fields, JointSets
+from gnnteam.graph.search.joint_sets import Fields
 from gnnteam.graph.search.set_search import Searched
-from gnnteam.graph.search.skill_sets import SkillSets
 from gnnteam.graph.search.team_sets import Nearest, TeamSets
 from gnnteam.models.evidence.declarations import Matches
 from gnnteam.models.evidence.index import EvidenceIndex
+from gnnteam.models.evidence.related import added_by_meaning, with_additions
 from gnnteam.models.evidence.texts import has_text
 from gnnteam.models.evidence.weighing import JointWeights
 from gnnteam.models.requests import Requests
@@ -37,18 +37,18 @@ class Search:
     nearest: Nearest
 
     @classmethod
-    def run(cls, sets: SkillSets | JointSets, requests: Csr, neighbours: int) -> Self:
-        searched = sets.search(requests)
+    def of(cls, sets: TeamSets, requests: Csr, searched: Searched, neighbours: int) -> Self:
         return cls(sets, requests, searched, sets.nearest(searched, neighbours))
 
 
 class Evidence:
-    """A request is *described* if it has a known word or context value.
+    """A request is *described* if it has a known word or context value, or teams near in meaning.
 
     Its near teams are then found by skills, context and text together, and otherwise by skills.
 
     Attributes:
         jointly: None if no request is described. Those that are not find nothing in it.
+        joint_power: ``[requests, 1]``, the power of a vote in that search.
         leading: the sets of each search, with the nearest for the requests that it serves.
         context: requests x context values.
         roles: each request's numbered role, or -1.
@@ -60,11 +60,9 @@ class Evidence:
         self, index: EvidenceIndex, requests: Requests, neighbours: int, joint: JointWeights | None
     ) -> None:
         self.index, count = index, len(requests)
-        context, words = index.context.number(requests.context, count), None
-        described = np.diff(context.indptr) > 0
-        if index.words and np.any(has_text(requests.texts)):
-            words = index.words.encode(requests.texts)
-            described |= np.diff(words.indptr) > 0
+        context = index.context.number(requests.context, count)
+        words, related = self._read_texts(requests)
+        described = np.diff(context.indptr + words.indptr + related.indptr) > 0
         self.described, self.places = self._tensor(described), self._tensor(requests.places)
         self.has_skills = self._tensor(np.diff(requests.skills.indptr) > 0)
         self.context = Csr.from_scipy(context, index.device)
@@ -75,20 +73,46 @@ class Evidence:
         self.weight_of_teams = torch.where(self.chosen.lengths > 0, beside, 1)
 
         skills = self._weigh_skills(requests)
-        self.by_skills, self.jointly = Search.run(index.sets, skills, neighbours), None
+        self.by_skills = Search.of(index.sets, skills, index.sets.search(skills), neighbours)
+        self.jointly: Search | None = None
         nearest = self.by_skills.nearest
         plain = Nearest(nearest.sets, nearest.similarities * ~self.described[:, None])
         self.leading: list[tuple[TeamSets, Nearest]] = [(index.sets, plain)]
+        self.joint_power = torch.ones(count, 1, device=index.device)
         if joint and described.any():
-            if words is None:
-                words = csr_array((count, index.team_words.shape[1]), dtype=np.float32)
             listed = only(requests.skills, described[row_indexes(requests.skills)])
-            terms = index.joint_sets.weigh(
-                Fields(listed, context, words), (1, joint.context, joint.text)
-            )
-            self.jointly = Search.run(index.joint_sets, terms, neighbours)
+            fields = Fields(listed, context, words)
+            self.jointly = self._search_jointly(fields, related, joint, neighbours)
             self.leading.append((index.joint_sets, self.jointly.nearest))
+            has_labels = (self.has_skills | (self.context.lengths > 0))[:, None]
+            self.joint_power = torch.where(has_labels, joint.power, joint.text_power or joint.power)
         self.matches = self._match_declarations(requests)
+
+    def _read_texts(self, requests: Requests) -> tuple[csr_array, csr_array]:
+        """Requests x the index's words, and requests x the past teams that are near in meaning."""
+        index, count = self.index, len(requests)
+        words = csr_array((count, index.team_words.shape[1]), dtype=np.float32)
+        related = csr_array((count, len(index.teams)), dtype=np.float32)
+        if index.words and np.any(has_text(requests.texts)):
+            words = index.words.encode(requests.texts)
+            related = requests.related.teams if requests.related else related
+        return words, related
+
+    def _search_jointly(
+        self, fields: Fields, related: csr_array, joint: JointWeights, neighbours: int
+    ) -> Search:
+        sets, words = self.index.joint_sets, fields.words
+        # A text that is understood only by its meaning still takes its share of the similarity.
+        by_meaning_alone = (np.diff(related.indptr) > 0) & (np.diff(words.indptr) == 0)
+        marked = hstack([words, csr_array(by_meaning_alone[:, None])], "csr", np.float32)
+        terms = sets.weigh(fields._replace(words=marked), (1, joint.context, joint.text))
+        searched = sets.search(terms)
+        if related.nnz:
+            is_word = terms.col >= terms.width - marked.shape[1]
+            text_shares = terms.row_sums((terms.values * is_word) ** 2).sqrt().cpu().numpy()
+            added = added_by_meaning(related, words, self.index.team_words)
+            searched = with_additions(sets, searched, scale_rows(added, text_shares))
+        return Search.of(sets, terms, searched, neighbours)
 
     def _weigh_skills(self, requests: Requests) -> Csr:
         """Teams without skills are near to a request without any, if nothing better is known."""
@@ -110,7 +134,7 @@ class Evidence:
         shares = torch.cat(strengths, 1) * (self.weight_of_teams > 0)[:, None]
         shares /= shares.sum(1, keepdim=True).clamp(min=1e-20)
         near = Csr.from_padded(torch.cat(teams, 1), shares, shares > 0, len(self.index.teams))
-        return declarations.match(requests.skills, requests.texts, near)
+        return declarations.match(requests, near)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self.index.device)

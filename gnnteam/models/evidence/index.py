@@ -8,6 +8,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.partners import partner_shares
@@ -15,7 +16,7 @@ from gnnteam.graph.search.joint_sets import Fields, JointSets
 from gnnteam.graph.search.skill_sets import SkillSets
 from gnnteam.models.evidence.context import ContextValues
 from gnnteam.models.evidence.declarations import Declarations
-from gnnteam.models.evidence.seats import Roles, weighted_members
+from gnnteam.models.evidence.seats import Roles
 from gnnteam.models.evidence.texts import TeamWords, with_implied_skills
 
 
@@ -53,7 +54,10 @@ class EvidenceIndex:
 
     @cached_property
     def joint_sets(self) -> JointSets:
-        fields = Fields(self.skills, self.context.of_teams, self.team_words)
+        """Its words end in one that no team has, which stands for a text of unknown words."""
+        words = self.team_words
+        parts, (count, width) = (words.data, words.indices, words.indptr), words.shape
+        fields = Fields(self.skills, self.context.of_teams, csr_array(parts, (count, width + 1)))
         return JointSets(fields, self.members, self.weights, self.device)
 
     @cached_property

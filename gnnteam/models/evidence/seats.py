@@ -1,4 +1,4 @@
-"""Hours and roles: how much a seat counts, and in which role an expert would take one."""
+"""In which role an expert would take a seat."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,25 +8,13 @@ from torch import Tensor
 
 from gnnteam.data.incidence import row_indexes
 from gnnteam.data.labels import number_labels
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
-from gnnteam.data.text.weighting import with_values
 
-# A seat counts in full from this share of the median seat's hours, and below it in proportion.
-FULL_SEAT = 0.25
-LIGHTEST_SEAT = 0.01
 # The role in the expert table counts as much as this many recent seats.
 ROLE_PRIOR = 0.5
 # The chance of filling another role than one's own.
 OTHER_ROLE = 0.01
-
-
-def weighted_members(teams: Teams) -> csr_array:
-    """Team x expert: 1 for a seat, or less for one with very few hours."""
-    hours = teams.hours
-    if not (hours > 0).any():
-        return teams.members
-    shares = np.nan_to_num(hours / (FULL_SEAT * np.median(hours[hours > 0])), nan=1)
-    return with_values(teams.members, shares.clip(LIGHTEST_SEAT, 1))
 
 
 def has_roles(teams: Teams) -> bool:

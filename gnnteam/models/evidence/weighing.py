@@ -1,5 +1,7 @@
 """How much text and context should count beside skills. It differs widely between data sets."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -21,14 +23,20 @@ ASKING_TEAMS, VOTING_TEAMS, NEIGHBOURS = 500, 12_000, 64
 TEXT_WEIGHTS = (2, 1, 0.4, 0.1)
 CONTEXT_WEIGHTS = (1, 2, 0.4, 0.1)
 POWERS = (5.0, 8.0, 3.0)
+# A text alone says less than a whole request, so more teams should have a say.
+TEXT_POWERS = (3.0, 5.0, 2.0)
 
 
 class JointWeights(NamedTuple):
-    """The weights of context and text, where skills have 1, and the power of a team's vote."""
+    """The weights of context and text, where skills have 1, and the power of a team's vote.
+
+    A request with nothing but a text takes ``text_power``, if there is one.
+    """
 
     context: float
     text: float
     power: float
+    text_power: float | None = None
 
 
 def weigh_fields(teams: Teams, text: bool, context: tuple[str, ...]) -> JointWeights:
@@ -53,23 +61,30 @@ def weigh_fields(teams: Teams, text: bool, context: tuple[str, ...]) -> JointWei
     if hears.mean() < 0.25:
         hears = asking[:, None] != voting
     scores: dict[JointWeights, float] = {}
+    ndcgs_of = partial(_ndcgs, weights=1 / (1 + ages), members=teams.members[voting])
     for weights in product(
         CONTEXT_WEIGHTS[: 4 if context else 1], TEXT_WEIGHTS[: 4 if text else 1]
     ):
         similarities = (skills + weights[0] * contexts + weights[1] * texts) * hears
-        ndcgs = _ndcgs(similarities, 1 / (1 + ages), teams.members[voting])
+        ndcgs = ndcgs_of(similarities, POWERS)
         scores |= {JointWeights(*weights, power): ndcg for power, ndcg in ndcgs.items()}
-    return max(scores, key=scores.__getitem__)
+    best = max(scores, key=scores.__getitem__)
+    if not text:
+        return best
+    by_text = ndcgs_of(texts * hears, TEXT_POWERS)
+    return best._replace(text_power=max(by_text, key=by_text.__getitem__))
 
 
-def _ndcgs(similarities: np.ndarray, weights: np.ndarray, members: csr_array) -> dict[float, float]:
+def _ndcgs(
+    similarities: np.ndarray, powers: Sequence[float], weights: np.ndarray, members: csr_array
+) -> dict[float, float]:
     """By power. ``similarities`` is asking x voting teams, and the first voting teams ask."""
     count, depth = len(similarities), min(NEIGHBOURS, similarities.shape[1])
     nearest = top_k(torch.from_numpy(similarities), depth)[1].numpy()
     relative = np.take_along_axis(similarities, nearest, 1)
     relative /= relative.max(1, keepdims=True).clip(min=1e-9)
     answers, ndcgs = members[:count], {}
-    for power in POWERS:
+    for power in powers:
         strengths = (relative**power * weights[nearest]).ravel()
         ballots = strengths, nearest.ravel(), np.arange(count + 1) * depth
         votes = Csr.from_scipy(csr_array(ballots, similarities.shape) @ members)

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
 from gnnteam.graph.candidates import CandidateLogits
-from gnnteam.models.evidence.seats import weighted_members
 from gnnteam.models.model import NeuralModel, Step, Validate
 from gnnteam.models.path.batches import PathBatch
 from gnnteam.models.path.config import PathConfig

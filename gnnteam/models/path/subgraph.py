@@ -147,13 +147,13 @@ class _Cut:
         asked, relative = self.asked, self.relative
         votes, totals = of_skills = self._votes(index.sets, asked.by_skills.nearest, VOTE_POWERS)
         powers = torch.full_like(relative, VOTE_POWERS[1])
-        if asked.jointly and self.config.joint:
-            power = self.config.joint.power
+        if asked.jointly:
+            power = asked.joint_power
             kinds = [each * power / VOTE_POWERS[1] for each in VOTE_POWERS]
             joint_votes, joint_totals = self._votes(
                 asked.jointly.sets, asked.jointly.nearest, kinds
             )
-            powers.masked_fill_(asked.described[:, None], power)
+            powers = torch.where(asked.described[:, None], power, powers)
             votes = torch.where(asked.described[:, None, None], joint_votes, votes)
             totals = torch.where(asked.described[:, None], joint_totals, totals)
         strengths = relative**powers * index.nodes.weights[self.teams]
@@ -199,7 +199,7 @@ class _Cut:
         )
 
     def _votes(
-        self, sets: TeamSets, nearest: Nearest, powers: Sequence[float]
+        self, sets: TeamSets, nearest: Nearest, powers: Sequence[float | Tensor]
     ) -> tuple[Tensor, Tensor]:
         """Votes of all teams of the nearest sets, and their totals, by kind."""
         relative = nearest.similarities / nearest.best

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack
 
 from gnnteam.data.incidence import column_counts, incidence
 from gnnteam.data.teams import Teams
-from gnnteam.data.text.weighting import scale_rows
+from gnnteam.data.text.weighting import heaviest, scale_rows, shares
 from gnnteam.data.text.words import COMMON_FROM, COMMON_SHARE, split_words, stems_of
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.graph.search.index_cache import shared
@@ -22,6 +22,9 @@ from gnnteam.settings import Settings
 # The key of the table in ``Weights.tensors``, and of the ``TermSettings`` in its settings.
 TERMS = "terms"
 MOST_WORDS = 2**17
+# With a text model, a request also gets the mean inputs of the few teams nearest in meaning.
+# They count for less if it has skills or context of its own.
+RELATED_TEAMS = 5
 
 
 class TermSettings(Settings):
@@ -95,7 +98,12 @@ class Terms:
                 np.arange(len(numbers)), numbers, (len(numbers), words.shape[1])
             )
         context = self._context.number(requests.context, len(requests))
-        return _side_by_side(requests.skills, words, context)
+        own = _side_by_side(requests.skills, words, context)
+        if requests.related is None or not self._text_length:
+            return own
+        nearest = shares(heaviest(requests.related.teams, RELATED_TEAMS))
+        parts = own.power(2).sum(axis=1).clip(min=1)  # Each has length 1.
+        return own + scale_rows(nearest, parts**-2) @ self.of_teams
 
     def _words_of(self, texts: pa.Array) -> tuple[csr_array, pa.Array]:
         """Text x word, and the words."""
