@@ -174,11 +174,6 @@ class SkillFinder:
         """The commonest few skills, for a message."""
         return "; ".join(self.skills.names(self._names.commonest_first[:3]))
 
-    def complete(self, typed: str, count: int) -> np.ndarray:
-        """Rows of skills for a half-typed name: those that begin with it, hold it, or fit it."""
-        rows = self._names.holding(typed, count)
-        return rows if len(rows) else self._best(next(self._fits([typed])).scores)[:count]
-
     def keywords(self, row: int) -> list[str]:
         """What a skill is about, if its name does not say."""
         if not (self._names.is_code(row) and self.past):

@@ -12,12 +12,12 @@ from scipy.sparse import csr_array, diags_array
 
 from gnnteam.data.incidence import column_counts
 from gnnteam.data.teams import Teams
-from gnnteam.data.text.words import plain_letters
 from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import DataError, RunError
 from gnnteam.models.scorer import Embeddings, Scorer
 from gnnteam.recommend.batch import QueryBatch
 from gnnteam.recommend.checks import describe_unknown
+from gnnteam.recommend.completion import searchable
 from gnnteam.recommend.encoding import encode
 from gnnteam.recommend.query import Query
 from gnnteam.settings import validated
@@ -72,6 +72,8 @@ class Profile(Person):
     Attributes:
         declared_skills: what they say that they know, the highest level first.
         newcomer: whether they have been on no team.
+        skill_count: how many skills they have used, listed or not.
+        partner_count: how many people they have worked with, listed or not.
     """
 
     skills: list[SkillUse]
@@ -79,6 +81,8 @@ class Profile(Person):
     teams: list[PastTeam]
     declared_skills: list[str]
     newcomer: bool
+    skill_count: int
+    partner_count: int
 
 
 class Profiles:
@@ -94,28 +98,43 @@ class Profiles:
     def search(self, typed: str, k: int = LISTED) -> list[Person]:
         """Those whose name or id holds every typed word, the most active first."""
         found = np.ones(self.teams.num_experts, bool)
-        for word in set(plain_letters(pa.array([typed]))[0].as_py().split()):
-            found &= pc.match_substring(self._labels, word).to_numpy()
+        for word in set(searchable(pa.array([typed]))[0].as_py().split()):
+            found &= pc.match_substring(self._labels, word).to_numpy(zero_copy_only=False)
         weights = (self._counts + 1.0) * found
         if (exact := self.teams.expert_vocabulary.find([typed])[0]) >= 0:
             weights[exact] = np.inf
-        return [Person(*self._person(row)) for row in largest(weights, k)]
+        return [self.person(row) for row in largest(weights, k)]
 
-    def profile(self, expert: str) -> Profile:
-        """The record of the expert with this id. An unknown id is a ``DataError``."""
+    def person(self, row: int) -> Person:
+        """The expert in a row of the expert table."""
+        return Person(*self._person(row))
+
+    @cached_property
+    def has_namesake(self) -> np.ndarray:
+        """Marks the experts whose name is also another's, but for case and accents."""
+        if "name" not in self.teams.experts.column_names:
+            return np.zeros(self.teams.num_experts, bool)
+        names = searchable(self._texts("name"))
+        numbers = pc.dictionary_encode(names).indices.to_numpy()
+        return (np.bincount(numbers)[numbers] > 1) & (pc.utf8_length(names).to_numpy() > 0)
+
+    def profile(self, expert: str, k: int = LISTED) -> Profile:
+        """An expert's record, with ``k`` items in a list. An unknown id is a ``DataError``."""
         teams, [row] = self.teams, _rows("expert", self.teams.expert_vocabulary, [expert])
         joined = self._joined[[row]].indices
         uses, joint = column_counts(teams.skills[joined]), column_counts(teams.members[joined])
         joint[row] = 0
-        newest = joined[np.lexsort((joined, np.nan_to_num(teams.years[joined])))[::-1][:LISTED]]
+        newest = joined[np.lexsort((joined, np.nan_to_num(teams.years[joined])))[::-1][:k]]
         shown = [name for name in ("id", "title", "year") if name in teams.columns.column_names]
         return Profile(
             *self._person(row),
-            [SkillUse(teams.skill_vocabulary.ids[s], int(uses[s])) for s in largest(uses, LISTED)],
-            [Partner(*self._person(other), int(joint[other])) for other in largest(joint, LISTED)],
+            [SkillUse(teams.skill_vocabulary.ids[s], int(uses[s])) for s in largest(uses, k)],
+            [Partner(*self._person(other), int(joint[other])) for other in largest(joint, k)],
             [PastTeam(**team) for team in teams.columns.select(shown).take(newest).to_pylist()],
             declared_skills(teams, row),
             newcomer=not len(joined),
+            skill_count=int(np.count_nonzero(uses)),
+            partner_count=int(np.count_nonzero(joint)),
         )
 
     def similar(self, expert: str, k: int = LISTED) -> list[Similar]:
@@ -155,11 +174,13 @@ class Profiles:
         name = experts["name"][row].as_py() if "name" in experts.column_names else None
         return self.teams.expert_vocabulary.ids[row], name, int(self._counts[row])
 
+    def _texts(self, column: str) -> pa.Array:
+        return self.teams.experts[column].cast(pa.string()).combine_chunks()
+
     @cached_property
-    def _labels(self) -> pa.ChunkedArray:
-        experts = self.teams.experts
-        parts = [experts[n].cast(pa.string()) for n in ("id", "name") if n in experts.column_names]
-        return plain_letters(pc.binary_join_element_wise(*parts, " ", null_handling="replace"))
+    def _labels(self) -> pa.Array:
+        parts = [self._texts(n) for n in ("id", "name") if n in self.teams.experts.column_names]
+        return searchable(pc.binary_join_element_wise(*parts, " ", null_handling="replace"))
 
     @cached_property
     def _joined(self) -> csr_array:

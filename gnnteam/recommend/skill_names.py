@@ -1,11 +1,10 @@
-"""Finding skills by their names, in a description or as they are being typed."""
+"""Finding skills by their names in a description."""
 
 import re
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from gnnteam.data.text.words import WordIndex
@@ -44,14 +43,6 @@ class NameSearch:
         terms = self._index.encode(texts)
         terms.data[:] = 1
         return terms @ self._shares_by_term
-
-    def holding(self, typed: str, count: int) -> np.ndarray:
-        """Rows of the skills whose name is what was typed, begins with it, or holds it."""
-        key = FoldedVocabulary.key(typed)
-        place = pc.find_substring(self.keys, key).to_numpy()
-        rows = self.commonest_first[place[self.commonest_first] >= 0]
-        exact = self._skills.find([key])[0]
-        return rows[np.lexsort((place[rows] > 0, rows != exact))[:count]]
 
     @cached_property
     def _index(self) -> WordIndex:

@@ -2,7 +2,7 @@
 
 import asyncio
 import mimetypes
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,10 @@ from fastapi.staticfiles import StaticFiles
 
 from gnnteam import __version__
 from gnnteam.errors import GnnteamError
+from gnnteam.server import lookup_routes, routes
 from gnnteam.server.disclosure import Disclosure, WithheldError
 from gnnteam.server.guard import Access, Guard
 from gnnteam.server.responses import StateHeader
-from gnnteam.server.routes import router
 from gnnteam.server.schemas import FormRequest, Problem, RecommendRequest
 from gnnteam.server.served import Watched
 from gnnteam.server.solving import BusyError, Solvers
@@ -43,8 +43,9 @@ def create_app(
     access: Access | None = None,
     disclosure: Disclosure | None = None,
     text_model: str | None = None,
+    bookings: Sequence[str | Path] = (),
 ) -> FastAPI:
-    """An ASGI application that serves a run folder, which is loaded here and then followed."""
+    """An ASGI application for a run folder and files of bookings, which it loads and follows."""
     access = access or Access()
     app = FastAPI(
         title="gnnteam",
@@ -56,13 +57,15 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={GnnteamError: _refuse, RequestValidationError: _refuse_invalid},
     )
-    app.state.watched = Watched(Path(run).expanduser(), disclosure or Disclosure(), text_model)
+    folder, *files = (Path(path).expanduser() for path in (run, *bookings))
+    app.state.watched = Watched(folder, disclosure or Disclosure(), text_model, files)
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": Problem, "description": meaning} for status, meaning in REFUSALS.items()
     }
     # The guard checks the token. This only tells clients of it, in the API's description.
     bearer = [Depends(HTTPBearer(auto_error=False))] if access.token else []
-    app.include_router(router, responses=refusals, dependencies=bearer)
+    for router in routes.router, lookup_routes.router:
+        app.include_router(router, responses=refusals, dependencies=bearer)
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text.
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)

@@ -18,7 +18,7 @@ from gnnteam.settings import validated
 SHOWN = ("role", "location", "timezone", "price", "available")
 PROTECTED = ("gender",)
 # Objectives and limits read these, and report sums over a team.
-_FOR_SOLVERS = ("id", "name", "level", "load", "capacity", "lat", "lon", "popularity")
+_FOR_SOLVERS = ("id", "name", "level", "load", "capacity", "since", "lat", "lon", "popularity")
 _key = FoldedVocabulary.key
 
 
@@ -35,18 +35,23 @@ class Disclosure:
         protected: columns by which lists may be re-ranked, and which are never shown.
         allow_quotas: let quotas and hand-set shares use protected columns too. A request for a
             team of women then tells who is a woman.
+        bookings: let plans say what a person's time is booked for, and when.
+        shown_context: the teams' context columns whose values may be listed, such as all clients.
         learned: the protected column for whose groups the run was trained, if any.
     """
 
     shown: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
     allow_quotas: bool = False
+    bookings: bool = False
+    shown_context: tuple[str, ...] = ()
     learned: str | None = None
 
     def check_names(self, run: Run) -> None:
         """Refuse a column that the run lacks, or that is to be both shown and protected."""
         columns, protected = groupings(run.teams), self.completed(run).protected
-        for name in (*self.shown, *self.protected):
+        of_experts = [name for name in self.shown if not _among(name, run.teams.context)]
+        for name in (*of_experts, *self.protected):
             if not _among(name, columns):
                 hint = did_you_mean(name, columns)
                 raise ConfigError(f"the experts of {run.path} have no column {name!r}{hint}")
@@ -61,7 +66,14 @@ class Disclosure:
         protected = [name for name in columns if _among(name, (*PROTECTED, own, *self.protected))]
         shown = [n for n in columns if _among(n, (*SHOWN, *self.shown)) and n not in protected]
         learned = own if _among(own, protected) else None
-        return replace(self, shown=tuple(shown), protected=tuple(protected), learned=learned)
+        context = tuple(name for name in run.teams.context if _among(name, self.shown))
+        return replace(
+            self,
+            shown=tuple(shown),
+            protected=tuple(protected),
+            shown_context=context,
+            learned=learned,
+        )
 
     @property
     def hides_vectors(self) -> bool:

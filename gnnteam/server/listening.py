@@ -7,6 +7,7 @@ import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from gnnteam.errors import ConfigError, import_extra
 
@@ -23,6 +24,8 @@ def serve(
     show: Sequence[str] = (),
     groups: Sequence[str] = (),
     allow_quotas: bool = False,
+    bookings: Sequence[str | os.PathLike[str]] = (),
+    show_bookings: bool = False,
     text_model: str | None = None,
 ) -> None:
     """Serve a run's HTTP API and its page for finding a team, until interrupted.
@@ -35,9 +38,11 @@ def serve(
         port: 0 picks a free one.
         token: what clients must send. By default the variable ``GNNTEAM_TOKEN``.
         allow_host: further names by which clients know the server.
-        show: further attributes of experts to serve.
+        show: further attributes of experts to serve, and context columns whose values to list.
         groups: attributes by which lists may be re-ranked, and which are never served.
         allow_quotas: take quotas on those groups, although they reveal the members.
+        bookings: tables of existing work and holidays, which are followed as they change.
+        show_bookings: let plans say what a person's time is booked for, and when.
         text_model: a sentence-transformers model for descriptions, in place of TF-IDF.
     """
     import_extra("fastapi", "serve")
@@ -53,8 +58,15 @@ def serve(
         from gnnteam.server.disclosure import Disclosure
 
         with _frozen_objects():
-            disclosure = Disclosure(_as_tuple(show), _as_tuple(groups), allow_quotas)
-            app = create_app(Path(run), access=access, disclosure=disclosure, text_model=text_model)
+            disclosure = Disclosure(_as_tuple(show), _as_tuple(groups), allow_quotas, show_bookings)
+            files = [Path(path) for path in _as_tuple(bookings)]
+            app = create_app(
+                Path(run),
+                access=access,
+                disclosure=disclosure,
+                text_model=text_model,
+                bookings=files,
+            )
             server = server_for(app)
             listener.listen(server.config.backlog)
             name = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
@@ -64,8 +76,8 @@ def serve(
                 server.run([listener])
 
 
-def _as_tuple(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def _as_tuple(items: Any) -> tuple[Any, ...]:
+    return (items,) if isinstance(items, str | os.PathLike) else tuple(items)
 
 
 @contextmanager

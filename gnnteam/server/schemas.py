@@ -1,6 +1,7 @@
 """The bodies of requests and answers. A field that an answer's class lacks is never sent."""
 
 import math
+from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -16,9 +17,10 @@ from pydantic import (
 )
 
 from gnnteam.formation import Quota
+from gnnteam.recommend.completion import Match
 from gnnteam.recommend.descriptions import SkillMatch
 from gnnteam.recommend.explanation import Evidence
-from gnnteam.recommend.profiles import Partner, PastTeam
+from gnnteam.recommend.profiles import Partner, PastTeam, Similar
 from gnnteam.recommend.query import ONCE, Query
 from gnnteam.runs.search import SearchOptions
 from gnnteam.runs.team_request import RequestSchema
@@ -122,6 +124,15 @@ class Description(Settings):
     text: Text
 
 
+class LabelsRequest(Settings):
+    """Experts' ids and skills. With both days, each expert's free time between them is added."""
+
+    experts: Names = ()
+    skills: Names = ()
+    start: date | None = None
+    end: date | None = None
+
+
 class VectorsRequest(Settings):
     """The experts, skills and lists of skills whose vectors are wanted."""
 
@@ -168,6 +179,37 @@ class Skill(BaseModel):
     keywords: list[str]
 
 
+class SkillCompletion(Skill):
+    """A skill, and how it fits what was typed."""
+
+    match: Match
+
+
+class Completion(BaseModel):
+    """A name, and how it fits what was typed."""
+
+    name: str
+    match: Match
+
+
+class ExpertLabel(BaseModel):
+    """What stands beside an expert wherever they appear."""
+
+    expert: str
+    name: str | None
+    past_teams: int
+    namesake: bool = Field(description="Whether another expert has the same name.")
+    roles: list[str] = Field(description="Those in the expert table.")
+    free: float | None = Field(description="The share of full time that is free on every day.")
+
+
+class Labels(BaseModel):
+    """In the order asked for, with null for one that the run does not know."""
+
+    experts: list[ExpertLabel | None]
+    skills: list[Skill | None]
+
+
 class Expert(BaseModel):
     """`skills` and `partners` are the commonest, and `teams` the newest."""
 
@@ -180,6 +222,14 @@ class Expert(BaseModel):
     teams: list[PastTeam]
     declared_skills: list[str] = Field(description="What they say they know, the best first.")
     newcomer: bool = Field(description="Whether they have been on no team.")
+    skill_count: int = Field(description="How many skills they have used, listed or not.")
+    partner_count: int = Field(description="How many people they have worked with.")
+
+
+class WholeProfile(Expert):
+    """A profile, and the available experts who are most like it."""
+
+    similar: list[Similar]
 
 
 class Vectors(BaseModel):
@@ -191,7 +241,7 @@ class Vectors(BaseModel):
 
 
 class Health(BaseModel):
-    """`state` changes when an updated run has been picked up."""
+    """`state` changes when an updated run, or its bookings, have been picked up."""
 
     status: Literal["ok"]
     state: str
@@ -210,10 +260,12 @@ class About(BaseModel):
         description="Whether scores are chances that were fitted to come true."
     )
     features: list[str] = Field(
-        description="Of explain, text (the model reads it), location, regions, near and timezone."
+        description="Of explain, text (the model reads it), "
+        "location, regions, near, timezone and period."
     )
     context: list[str] = Field(description="The columns of `given` that the model reads.")
     roles: list[str] = Field(description="What `role` may be.")
+    seats: list[str] = Field(description="The roles in which a team can have seats.")
     objectives: list[str]
     groups: list[str] = Field(description="What lists may be re-ranked by.")
     methods: list[str]

@@ -2,27 +2,28 @@
 
 import asyncio
 import gc
+import hashlib
 import logging
 import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from gnnteam.data.groups import Groups
 from gnnteam.data.labels import number_labels
-from gnnteam.data.text.words import plain_letters
 from gnnteam.errors import GnnteamError, RunError
 from gnnteam.fairness.rerank_methods import METHODS
 from gnnteam.fairness.shares import can_share
+from gnnteam.formation.calendar import Calendar
 from gnnteam.formation.objectives import OBJECTIVES
+from gnnteam.formation.staffing.reading.bookings import BookingRows, read_bookings
+from gnnteam.formation.staffing.reading.overbooking import describe_overbooking
 from gnnteam.recommend.answer import Answer
-from gnnteam.recommend.profiles import Profiles
 from gnnteam.recommend.query import Query
 from gnnteam.recommend.roles import known_roles
 from gnnteam.runs.composing import Composer
@@ -30,8 +31,9 @@ from gnnteam.runs.pinning import fingerprint
 from gnnteam.runs.run import open_run
 from gnnteam.runs.search import Search
 from gnnteam.server.disclosure import Disclosure
+from gnnteam.server.lookups import Lookups
 from gnnteam.server.merging import Merger
-from gnnteam.server.schemas import About, Expert, FormRequest, Skill
+from gnnteam.server.schemas import About, FormRequest
 from gnnteam.settings import validated
 
 logger = logging.getLogger(__name__)
@@ -46,16 +48,22 @@ EXAMPLES, LONGEST_EXAMPLE = 3, 70
 class Served:
     """A run as the server uses it. All is loaded here, so that no request waits for the disk."""
 
-    def __init__(self, path: Path, disclosure: Disclosure, text_model: str | None) -> None:
-        self.state = fingerprint(path)
+    def __init__(
+        self, path: Path, disclosure: Disclosure, text_model: str | None, bookings: Sequence[Path]
+    ) -> None:
+        self.state = state_of(path, bookings)
         self.run = open_run(path, text_model=text_model)
         self.teams, self.disclosure = self.run.teams, disclosure.completed(self.run)
-        self.profiles = Profiles(self.run.scorer, by_skills=self.disclosure.hides_vectors)
-        if fingerprint(path) != self.state:
-            raise RunError(f"{path} changed while it was being read; try again")
+        self.lookups = Lookups(self.run, self.disclosure)
+        self._bookings = bookings
+        if bookings:
+            for warning in describe_overbooking(self.booking_rows, self._whole_composer.pool):
+                logger.warning(warning)
+        if state_of(path, bookings) != self.state:
+            raise RunError(f"{path} or its bookings changed while they were being read; try again")
         self._quick, self._slow = Merger(self._answer, MERGED), Merger(self._answer, MERGED_SLOW)
         self.about = self._describe()
-        self.profiles.search(self.teams.expert_vocabulary.ids[0])
+        self.lookups.profiles.search(self.teams.expert_vocabulary.ids[0])
 
     async def answer(self, queries: Sequence[Query]) -> list[Answer]:
         """Answer queries. Those that may take ten times as long as a plain one queue apart."""
@@ -64,8 +72,25 @@ class Served:
     @cached_property
     def composer(self) -> Composer:
         """The run's composer, without the columns that no request may use."""
-        composer = Composer.of(self.run)
+        composer = self._whole_composer
         return replace(composer, pool=self.disclosure.pool(composer.pool))
+
+    @cached_property
+    def booking_rows(self) -> BookingRows:
+        """The bookings with which the server was started, if any."""
+        return read_bookings(self._bookings, self._whole_composer.pool)
+
+    def free(self, start: date, end: date) -> np.ndarray:
+        """The share of full time that each expert has free on every day from start to end."""
+        return self._calendar.free(start, end)
+
+    @cached_property
+    def _calendar(self) -> Calendar:
+        return Calendar(self.composer.pool, self.booking_rows.to_bookings(self.composer.pool))
+
+    @cached_property
+    def _whole_composer(self) -> Composer:
+        return Composer.of(self.run)
 
     def search(self, body: FormRequest) -> Search:
         """Check a request for teams, and do the model's part of it."""
@@ -73,31 +98,6 @@ class Served:
         self.disclosure.check_limits(body.where)
         self.disclosure.check_role(body.role)
         return self.composer.prepare(**dict(body))
-
-    def skills(self, typed: str, count: int) -> list[Skill]:
-        """Completions of a half-typed skill."""
-        finder = self.run.finder
-        return [self._skill(row, finder.uses[row]) for row in finder.complete(typed, count)]
-
-    def places(self, typed: str, count: int) -> list[str]:
-        """Experts' locations and their last parts, such as countries, the most populous first."""
-        wanted = plain_letters(pa.array([typed.strip()]))[0].as_py()
-        found = pc.match_substring(plain_letters(self._places), wanted)
-        return self._places.filter(found)[:count].to_pylist()
-
-    def expert(self, id_: str) -> Expert:
-        """An expert's profile, with the attributes that may be shown."""
-        profile, teams = self.profiles.profile(id_), self.teams
-        [row] = teams.expert_vocabulary.find([id_])
-        cells = {name: teams.experts[name][row] for name in self.disclosure.shown}
-        attributes = {name: cell.cast(pa.string()).as_py() for name, cell in cells.items()}
-        rows = teams.skill_vocabulary.find(use.skill for use in profile.skills)
-        skills = list(map(self._skill, rows, (use.past_teams for use in profile.skills)))
-        return Expert.model_validate(vars(profile) | {"skills": skills, "attributes": attributes})
-
-    def _skill(self, row: int, past_teams: int) -> Skill:
-        name, keywords = self.teams.skill_vocabulary.ids[row], self.run.finder.keywords(row)
-        return Skill(skill=name, past_teams=int(past_teams), keywords=keywords)
 
     def _answer(self, queries: list[Query]) -> list[Answer]:
         refused, allowed = {}, []
@@ -109,15 +109,6 @@ class Served:
                 refused[number] = Answer(error=error)
         answers = map(self.disclosure.answer, allowed, self.run.answer(allowed))
         return [refused.get(number) or next(answers) for number in range(len(queries))]
-
-    @cached_property
-    def _places(self) -> pa.Array:
-        if "location" not in self.disclosure.shown:
-            return pa.array([], pa.string())
-        whole = self.teams.experts["location"].cast(pa.string()).drop_null().combine_chunks()
-        last = pc.replace_substring_regex(whole, r".*,\s*", "")
-        counts = pa.Table.from_struct_array(pc.value_counts(pa.concat_arrays([last, whole])))
-        return counts.sort_by([("counts", "descending")])["values"].combine_chunks()
 
     def _describe(self) -> About:
         teams, scorer, disclosure = self.teams, self.run.scorer, self.disclosure
@@ -132,6 +123,7 @@ class Served:
             "regions": "location" in usable,
             "near": {"lat", "lon"} <= usable,
             "timezone": "timezone" in usable,
+            "period": bool(self._bookings or usable & {"capacity", "since", "until"}),
         }
         objectives, quotas, hidden = [], {}, disclosure.hides_roles
         with suppress(GnnteamError):  # Teams too large to compose from can still be ranked.
@@ -152,6 +144,7 @@ class Served:
             features=[name for name, present in features.items() if present],
             context=list(scorer.uses_context),
             roles=list(known_roles(teams).ids) if scorer.uses_role and not hidden else [],
+            seats=[] if hidden else list(known_roles(teams).ids),
             objectives=objectives,
             groups=[
                 by
@@ -176,11 +169,18 @@ class Served:
 
 
 class Watched:
-    """The newest state of a run that could be read."""
+    """The newest state of a run and its bookings that could be read."""
 
-    def __init__(self, path: Path, disclosure: Disclosure, text_model: str | None) -> None:
-        self._load = lambda: Served(path, disclosure, text_model)
-        self.path, self.current = path, self._load()
+    def __init__(
+        self,
+        path: Path,
+        disclosure: Disclosure,
+        text_model: str | None,
+        bookings: Sequence[Path] = (),
+    ) -> None:
+        self._load = lambda: Served(path, disclosure, text_model, bookings)
+        self._state = lambda: state_of(path, bookings)
+        self.current = self._load()
         disclosure.check_names(self.current.run)
         self._failed = ""
 
@@ -192,7 +192,7 @@ class Watched:
 
     def refresh(self) -> None:
         """Take up a changed run. If it cannot be read, the old state goes on answering."""
-        state = fingerprint(self.path)
+        state = self._state()
         if not state or state in (self.current.state, self._failed):
             return
         gc.collect()  # The state before the present one may still be in memory.
@@ -203,6 +203,18 @@ class Watched:
             logger.warning("still serving the earlier state, since: %s", error)
         else:
             logger.info("Now serving the updated run: %r", self.current.teams)
+
+
+def state_of(run: Path, bookings: Sequence[Path]) -> str:
+    """A text that changes with the run and with its bookings. Empty without a whole run."""
+    state = fingerprint(run)
+    if not (state and bookings):
+        return state
+    stamps = []
+    for path in bookings:
+        with suppress(OSError):  # Reading it will say what is wrong.
+            stamps.append((path.stat().st_mtime_ns, path.stat().st_size))
+    return hashlib.sha256(repr([state, stamps]).encode()).hexdigest()[: len(state)]
 
 
 def _may_be_slow(query: Query) -> bool:

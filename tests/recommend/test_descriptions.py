@@ -50,12 +50,6 @@ def test_a_skill_named_in_full_is_chosen_and_one_half_named_is_not(teams):
         finder.find("knitting")
 
 
-def test_completion_puts_the_exact_name_first_and_falls_back_on_titles(teams):
-    finder = SkillFinder.of(teams)
-    assert finder.skills.names(finder.complete("Mining", 2)) == ["mining", "coal mining"]
-    assert finder.skills.names(finder.complete("shoes", 1)) == ["A43"]
-
-
 def test_a_text_model_finds_what_shares_no_word(teams, monkeypatch):
     class Encoder:
         def encode(self, texts, **_):

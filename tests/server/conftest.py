@@ -12,6 +12,7 @@ import httpx
 
 from gnnteam.server.app import create_app
 from gnnteam.server.connections import server_for
+from tests.server.agency import BOOKINGS, agency_teams
 
 
 @pytest.fixture(scope="session")
@@ -68,3 +69,22 @@ def skills(run):
     teams = run.teams
     row = (teams.skills.sum(axis=1) >= 3).argmax()
     return teams.skill_vocabulary.names(teams.skills[[row]].indices[:3])
+
+
+@pytest.fixture(scope="session")
+def agency_run(train_quickly):
+    return train_quickly("path", agency_teams())
+
+
+@pytest.fixture(scope="session")
+def bookings(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bookings") / "bookings.csv"
+    path.write_text(BOOKINGS)
+    return path
+
+
+@pytest.fixture(scope="session")
+def agency(serve, agency_run, bookings):
+    """A client of the agency's server."""
+    with serve(agency_run.path, bookings=[bookings]) as client:
+        yield client
