@@ -9,7 +9,7 @@ import numpy as np
 from gnnteam.data.incidence import row_indexes
 from gnnteam.data.splits import sample_rows
 from gnnteam.data.text.weighting import only
-from gnnteam.evaluation.held_out import HeldOut
+from gnnteam.evaluation.held_out import MAX_VALID_TEAMS, HeldOut
 from gnnteam.metrics.ranking import CUTOFFS, find_hits, ranking_metrics
 from gnnteam.models.evidence.newcomers import draw_newcomers, hide_histories
 from gnnteam.models.evidence.texts import has_text
@@ -64,6 +64,20 @@ def mixed(valid: HeldOut) -> list[HeldOut]:
     each = round(count * RESHAPED_SHARE / (1 - RESHAPED_SHARE) / max(1, len(others)))
     parts = [valid[np.sort(order[:count])], *(o[rng.permutation(len(o))[:each]] for o in others)]
     return [part for part in parts if len(part)]
+
+
+def in_every_shape(valid: HeldOut) -> list[HeldOut]:
+    """Enough requests of each shape to tell within about 5% how many members a top ten finds.
+
+    A few skills find the fewest members, and so need the most requests.
+    """
+    most = dict.fromkeys(FEW_SKILLS, MAX_VALID_TEAMS) | {"everything": 2 * TEAMS_PER_SHAPE}
+    parts = [
+        shape[sample_rows(len(shape), most.get(name, TEAMS_PER_SHAPE), 0)]
+        for name, shape in reshaped(valid, MAX_VALID_TEAMS, 0).items()
+    ]
+    hidden = valid.with_one_member_hidden(TEAMS_PER_SHAPE, 0)
+    return [*parts, hidden] if len(hidden) else parts
 
 
 def by_shape(scorers: Sequence[Scorer], held_out: HeldOut, seed: int) -> list[dict[str, Any]]:

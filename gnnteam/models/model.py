@@ -1,13 +1,14 @@
 """The training side of a model. Each ends in ``Weights``, from which a scorer serves."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
 from pydantic import Field
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from gnnteam.data.teams import Teams
@@ -108,18 +109,31 @@ class TopTens(NamedTuple):
     found: np.ndarray
 
 
-Validate = Callable[[Weights], list[tuple[Requests, TopTens]]]
-"""From weights to their figures on validation requests, a shape at a time."""
+class Answered(Protocol):
+    """Validation requests, the ``members`` whom the model knows, and the whole teams' ``sizes``."""
+
+    @property
+    def requests(self) -> Requests: ...
+
+    @property
+    def members(self) -> csr_array: ...
+
+    @property
+    def sizes(self) -> np.ndarray: ...
 
 
 class NeuralModel(Model, nn.Module, ABC):
     """A model that the Lightning module trains."""
 
     def batches(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[Any]:
-        """An endless stream of batches of the teams ``rows``, which depends on ``rng`` alone."""
+        """An endless stream of batches of the teams ``rows``, which depends on ``rng`` alone.
+
+        All have one size, so the last batch of a pass may repeat a few of its first teams.
+        """
+        count = max(1, round(len(rows) / size))
         while True:
-            shuffled = torch.tensor(rng.permutation(rows), device=self.device)
-            yield from shuffled.tensor_split(max(1, round(len(rows) / size)))
+            shuffled = np.resize(rng.permutation(rows), (count, -(-len(rows) // count)))
+            yield from torch.tensor(shuffled, device=self.device)
 
     def rows_of(self, batch: Any) -> Tensor:
         """The teams whose requests a batch holds."""
@@ -133,8 +147,11 @@ class NeuralModel(Model, nn.Module, ABC):
     def weights(self) -> Weights:
         """A copy of what serving needs, as of now."""
 
-    def settle(self, validate: Validate) -> None:
-        """Make any last choices once trained, given how any weights do on validation."""
+    def settle(self, valid: Sequence[Answered], keeps_order: bool = False) -> None:
+        """Make any last choices once trained, given validation teams in each shape of request.
+
+        With ``keeps_order``, as in a fair run, accuracy is no reason to change the ranking.
+        """
 
     def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
         """Parameters, each group with its share of the learning rate."""

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
+from scipy.sparse import csr_array
 
 import gnnteam
 from gnnteam.data.incidence import incidence
@@ -13,10 +14,7 @@ from gnnteam.evaluation.held_out import HeldOut
 from gnnteam.evaluation.rankings import top_metrics
 from gnnteam.evaluation.shapes import reshaped
 from gnnteam.graph.partners import partner_shares
-from gnnteam.models.model import TopTens
-from gnnteam.models.path.config import PathConfig
-from gnnteam.models.path.network import PathNetwork
-from gnnteam.models.path.trust import LEAST_TRUST
+from gnnteam.models.path.trust import LEAST_TRUST, Kind, Opinions, fit_blend
 from gnnteam.models.ranking import rank
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
@@ -26,10 +24,22 @@ from gnnteam.models.weights import Weights
 CPU = torch.device("cpu")
 
 
-@pytest.fixture(scope="module", params=range(3))
-def run(request, train_quickly):
-    teams = gnnteam.generate(200, skills=60, experts=80, seed=request.param)
-    return train_quickly("path", teams, {"train.epochs": 2}, seed=request.param)
+STREAM = {"stream.snapshots": 2, "stream.passes": 1}
+FAIR = {"fairness.target_gap": 0.02}
+
+
+@pytest.fixture(scope="module")
+def trained(train_quickly):
+    def train(seed, settings):
+        teams = gnnteam.generate(200, skills=60, experts=80, seed=seed)
+        return train_quickly("path", teams, {"train.epochs": 2} | settings, seed=seed)
+
+    return train
+
+
+@pytest.fixture(scope="module", params=[(0, {}), (1, {}), (2, {}), (3, STREAM)], ids=str)
+def run(request, trained):
+    return trained(*request.param)
 
 
 def scores_of(scorer, requests):
@@ -48,10 +58,19 @@ def scrambled(weights, seed):
         for name, tensor in weights.tensors.items()
         if name.endswith("believe.weight")
     }
-    return replace(weights, tensors=weights.tensors | tensors | {"trust": torch.ones(4)})
+    return replace(weights, tensors=weights.tensors | tensors | {"trust": torch.ones(len(Kind))})
 
 
 def test_a_team_with_the_requested_skills_never_lowers_its_members(run):
+    check_that_a_team_lifts_its_members(run)
+
+
+@pytest.mark.parametrize("groups", ["popularity", "gender"])
+def test_nor_does_it_in_a_fair_run(trained, groups):
+    check_that_a_team_lifts_its_members(trained(0, FAIR | {"fairness.groups": groups}))
+
+
+def check_that_a_team_lifts_its_members(run):
     teams, weights = run.teams, run.scorer.weights
     newest = np.flatnonzero(teams.years == teams.years.max())
     gains = []
@@ -121,19 +140,45 @@ def test_a_newcomer_ranks_on_merit_and_a_veterans_new_skill_counts(run):
     assert shares.tolist() == pytest.approx([1, 0])
 
 
-def test_each_kind_of_request_trusts_the_network_as_far_as_validation_shows_a_gain(small_teams):
-    network = PathNetwork(PathConfig(name="path"), small_teams, CPU)
-    teams = small_teams.take(np.flatnonzero(small_teams.skills.sum(axis=1) > 2)[:200])
-    whole = Requests.of_skills(teams.skills, teams.num_experts)
-    short = with_few_skills(whole, 1, np.random.default_rng(0))
-    gains = (whole, 0.1), (short, 0), (replace(whole, chosen=teams.members), -0.1)
-    noise, promised, found = np.tile([-0.2, 0.2], 100), np.full(200, 8), np.full(200, 4)
+def test_each_kind_trusts_the_network_as_far_as_validation_shows_a_gain():
+    """Each request has one member. An opinion is right if it puts them first."""
+    kinds = torch.tensor([Kind.DESCRIBED, Kind.TWO_SKILLS, Kind.MEMBERS_ALONE]).repeat_interleave(
+        200
+    )
+    right, wrong = 0.5 * torch.eye(30)[0], torch.linspace(0, 0.001, 30)
+    right_in_turn = torch.stack([right, wrong] * 100)
+    learned = torch.cat([right.expand(200, -1), right_in_turn, wrong.expand(200, -1)])
+    experts, nothing = torch.arange(30).expand(600, -1), torch.zeros(600, 30)
+    opinions = Opinions(experts, learned, learned.flip(0), nothing, nothing, kinds)
+    members = incidence(np.arange(600), np.zeros(600, int), (600, 30))
+    trust, _ = fit_blend(opinions, members, np.ones(600, int), 200, torch.tensor(1.0))
+    assert trust[kinds.unique()].tolist() == pytest.approx([1, LEAST_TRUST, 0.5], abs=1e-3)
+    assert trust[Kind.TEXT_ALONE] == 0.5
 
-    def validate(weights):
-        trust = float(weights.tensors["trust"][0])
-        return [(each, TopTens(trust * (gain + noise), promised, found)) for each, gain in gains]
 
-    network.settle(validate)
-    tensors = network.weights().tensors
-    assert tensors["trust"].tolist() == pytest.approx([1, 0.5, LEAST_TRUST, 0.5], abs=1e-3)
-    assert tensors["boldness"].tolist() == pytest.approx([0.5, 0.5, 0.5, 1], abs=0.03)
+def test_the_factor_of_a_kind_follows_its_own_teams_only_if_they_are_many():
+    counts = {Kind.DESCRIBED: 3000, Kind.ONE_SKILL: 3000, Kind.TWO_SKILLS: 3}
+    rates = np.repeat([0.05, 0.1, 0.3], list(counts.values()))
+    kinds = torch.tensor(np.repeat(list(counts), list(counts.values())))
+    chances, experts = torch.full((len(kinds), 10), 0.1), torch.arange(10).expand(len(kinds), -1)
+    opinions = Opinions(experts, chances, chances, 0 * chances, 0 * chances, kinds)
+    members = csr_array(np.random.default_rng(0).random(chances.shape) < rates[:, None], dtype=int)
+    _, factors = fit_blend(opinions, members, np.full(len(kinds), 10), 3000, torch.tensor(1.0))
+    assert factors[:2].tolist() == pytest.approx([0.5, 1], rel=0.06)
+    assert 0.6 < factors[Kind.TEXT_ALONE] < factors[Kind.TWO_SKILLS] < 2
+
+
+def test_a_run_that_knows_four_kinds_of_request_answers_as_it_did(run):
+    weights = run.scorer.weights
+    requests = with_few_skills(
+        skills_of(run.teams, run.teams)[:9], np.arange(1, 10), np.random.default_rng(0)
+    )
+    is_short = np.diff(requests.skills.indptr) <= 2
+
+    def scores(trust):
+        numbers = {"trust": torch.tensor(trust), "boldness": torch.ones(len(trust))}
+        stored = replace(weights, tensors=weights.tensors | numbers)
+        return scores_of(make_scorer(stored, run.teams, CPU), requests)
+
+    expected = np.where(is_short[:, None], scores([0.0] * len(Kind)), scores([1.0] * len(Kind)))
+    np.testing.assert_allclose(scores([1.0, 0, 1, 1]), expected, atol=1e-6)

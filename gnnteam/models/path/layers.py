@@ -10,7 +10,7 @@ from torch.nn.functional import silu
 from gnnteam.graph.aggregate import working_dtype
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.subgraph import FEATURE_COUNTS, Subgraphs, feature_counts
-from gnnteam.models.path.trust import KINDS
+from gnnteam.models.path.trust import AMONG_FOUR_KINDS, Kind, Opinions
 from gnnteam.ranks import mean_over_ranks
 
 TEAM_SIZE = 32
@@ -22,7 +22,6 @@ SKILL_HEADS = 4
 USE_VIEWS = 5
 # The share of votes at which an expert without any starts.
 VOTE_FLOOR = 1e-3
-TIE_BREAK = 0.01
 
 
 @dataclass(frozen=True)
@@ -177,11 +176,11 @@ class PathLayers(nn.Module):
         self.read_evidence = nn.Linear(counts["evidence"], config.size, bias=False)
         self.register_buffer("reliance", torch.tensor(1.0))
         self.register_buffer("maturity", torch.tensor(1.0))
-        self.register_buffer("trust", torch.ones(len(KINDS)))
-        self.register_buffer("boldness", torch.ones(len(KINDS)))
+        self.register_buffer("trust", torch.ones(len(Kind)))
+        self.register_buffer("boldness", torch.ones(len(Kind)))
 
     def upgraded(self, stored: Mapping[str, Tensor], prefix: str = "") -> dict[str, Tensor]:
-        """``stored``, with what run format 1 lacks set so that it changes no answer."""
+        """``stored``, with what older runs lack set so that it changes no answer."""
         weight, ones = self.read_evidence.weight, torch.ones_like(self.read_evidence.weight[0])
         neutral = {
             "read_evidence.weight": torch.zeros_like(weight),
@@ -189,10 +188,14 @@ class PathLayers(nn.Module):
             "standardise.evidence.scale": ones,
             "reliance": 0 * ones[0],
             "maturity": ones[0],
-            "trust": ones[: len(KINDS)],
-            "boldness": ones[: len(KINDS)],
+            "trust": ones[: len(Kind)],
+            "boldness": ones[: len(Kind)],
         }
-        return {prefix + name: tensor for name, tensor in neutral.items()} | dict(stored)
+        state = {prefix + name: tensor for name, tensor in neutral.items()} | dict(stored)
+        for name in (f"{prefix}trust", f"{prefix}boldness"):
+            if len(state[name]) < len(Kind):
+                state[name] = state[name][AMONG_FOUR_KINDS]
+        return state
 
     def fit_standardisers(self, graph: Subgraphs) -> None:
         present = {
@@ -230,26 +233,17 @@ class PathLayers(nn.Module):
         shift, log_scale, log_outsiders = (self.calibrate(leaders).float() / 4).unbind(2)
         return PathOutput(logits, shift + log_scale.clamp(-1, 1).exp() * last, log_outsiders[:, 0])
 
-    def chances(self, graph: Subgraphs) -> tuple[Tensor, Tensor]:
-        """What serves: the candidates' chances, and the expected number of other members.
-
-        Training never shows a request its own team, and seldom a declaration that decides. So
-        two floors hold whatever was learned: a declaration keeps some of its worth, and a member
-        of an exactly matching team stands as high, against everyone outside such teams, as plain
-        counting puts them.
-        """
+    def opinions(self, graph: Subgraphs) -> tuple[Opinions, Tensor]:
+        """Those of the candidates, and the expected number of members who are no candidate."""
         beliefs = self(graph)
-        learned, counted = beliefs.calibrated.sigmoid(), graph.evidence
-        # Both are brought to one total, between their own, before they are blended.
-        ratio = ((learned.sum(1) + 1e-6) / (counted.sum(1) + 1e-6))[:, None]
-        counted = _scaled(counted, ratio**self.maturity)
-        learned = _scaled(learned, ratio ** (self.maturity - 1))
-        blend = counted.lerp(learned, self.trust[graph.kinds, None])
-        chances = _scaled(blend, self.boldness[graph.kinds, None]).maximum(graph.floors)
-        best_stranger = (chances * (graph.repeats == 0)).amax(1, keepdim=True)
-        just_above = best_stranger + TIE_BREAK * chances * (1 - best_stranger)
-        floors = self.reliance * graph.repeats.clamp(max=1) * just_above
-        return chances.maximum(floors), beliefs.log_outsiders.exp()
+        learned, repeats = beliefs.calibrated.sigmoid(), self.reliance * graph.repeats
+        found = Opinions(graph.experts, learned, graph.evidence, graph.floors, repeats, graph.kinds)
+        return found, beliefs.log_outsiders.exp()
+
+    def chances(self, graph: Subgraphs) -> tuple[Tensor, Tensor]:
+        """What serves: the candidates' chances, and the expected number of other members."""
+        opinions, outsiders = self.opinions(graph)
+        return opinions.blend(self.maturity, self.trust, self.boldness), outsiders
 
     def _start(self, graph: Subgraphs) -> tuple[Tensor, Tensor]:
         request, skills, teams, experts, evidence = (
@@ -264,11 +258,6 @@ class PathLayers(nn.Module):
         return self.start_team(teams) + for_teams, self.start_expert(experts) + self.read_evidence(
             evidence
         ) + for_experts
-
-
-def _scaled(chances: Tensor, factors: Tensor) -> Tensor:
-    """The chance of at least one success in so many tries, which never passes 1."""
-    return -(factors * (-chances).log1p()).expm1()
 
 
 def _silent(inputs: int, outputs: int) -> nn.Linear:

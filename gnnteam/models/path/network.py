@@ -1,12 +1,13 @@
 """Training the path network."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from scipy.sparse import vstack
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -14,12 +15,14 @@ from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
 from gnnteam.graph.candidates import CandidateLogits
-from gnnteam.models.model import NeuralModel, Step, Validate
+from gnnteam.models.model import Answered, NeuralModel, Step
 from gnnteam.models.path.batches import PathBatch
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.layers import PathLayers
-from gnnteam.models.path.trust import by_kind, earned_trust
+from gnnteam.models.path.scorer import OpinionScorer
+from gnnteam.models.path.trust import Opinions, fit_blend, maturity_of
 from gnnteam.models.path.views import View, request_groups
+from gnnteam.models.ranking import encode_requests
 from gnnteam.models.requests import Requests
 from gnnteam.models.weights import Weights
 
@@ -28,8 +31,6 @@ LISTWISE_WEIGHT = 1.0
 USUAL_TEAM_SIZE = 3
 AVERAGE_SPEED = 4
 BATCHES_HELD = 32
-# From fewer teams, the network learns an order well enough, but not how high chances should be.
-MATURE_TEAMS = 1000
 # Among fewer teams an index is cheap, so each round gets new views, with other newcomers.
 VIEWS_KEPT_FROM = 10_000
 
@@ -130,16 +131,19 @@ class PathNetwork(NeuralModel):
         for mean, latest in zip(self.average.parameters(), self.layers.parameters(), strict=True):
             mean.lerp_(latest, share)
 
-    def settle(self, validate: Validate) -> None:
+    def settle(self, valid: Sequence[Answered], keeps_order: bool = False) -> None:
         """Trust the network as far as validation shows that it beats plain counting."""
-        layers, trials = self.average, []
-        layers.boldness.fill_(1)
-        layers.maturity.fill_(1 / (1 + (MATURE_TEAMS / len(self.teams)) ** 2))
-        for trust in (0, 1):
-            layers.trust.fill_(trust)
-            trials.append(by_kind(validate(self.weights()), self.config))
-        for kind, pair in enumerate(zip(*trials, strict=True)):
-            layers.trust[kind], layers.boldness[kind] = earned_trust(*pair)
+        layers, scorer = self.average, OpinionScorer(self.weights(), self.teams, self.device)
+        batches = [each for part in valid for each in encode_requests(scorer, part.requests)]
+        layers.maturity.fill_(maturity_of(len(self.teams)))
+        layers.trust, layers.boldness = fit_blend(
+            Opinions(*map(torch.cat, zip(*batches, strict=True))),
+            vstack([part.members for part in valid], format="csr"),
+            np.concatenate([part.sizes for part in valid]),
+            max(len(part.sizes) for part in valid),
+            layers.maturity,
+            keeps_order,
+        )
 
     def inherit(self, older: Mapping[str, Tensor]) -> None:
         super().inherit(self.average.upgraded(self.layers.upgraded(older, "layers."), "average."))

@@ -9,11 +9,14 @@ from gnnteam.graph.search.postings import Selection
 from gnnteam.models.evidence.gathering import Evidence
 from gnnteam.models.path import lookalikes
 from gnnteam.models.path.index import PathIndex
+from gnnteam.models.path.trust import maturity_of
 
 NUM_FEATURES = 14 + lookalikes.NUM_FEATURES
 # For one skill, its users' shares count this much beside the near teams' votes. For n skills,
 # they count this much over n squared.
 USE_WEIGHT = 0.8
+# A small history has few near teams for any skills, so there the broad votes count this much.
+BREADTH = 0.8
 HIGHEST_CHANCE = 0.98
 # The network may discount a declaration, but to no less than this share of its votes.
 DECLARED_FLOOR = 0.6
@@ -48,7 +51,9 @@ def count(
     lengths = is_skill.sum(1, keepdim=True)
     used = (uses / index.skill_emphasis[skills, None].clamp(min=1e-20)).sum(1) / lengths
     use_weight = USE_WEIGHT / lengths**2 * ~asked.described[:, None]
-    by_teams = (votes[:, :, 1] / totals[:, None, 1]).lerp(used, use_weight)
+    broad, middling = (votes[:, :, :2] / totals[:, None, :2]).unbind(2)
+    breadth = BREADTH * (1 - maturity_of(index.num_teams)) * ~asked.described[:, None]
+    by_teams = middling.lerp(broad, breadth).lerp(used, use_weight)
     by_teams = torch.where(
         votes[:, :, 1].any(1, keepdim=True), by_teams, index.activity[candidates.nodes]
     )

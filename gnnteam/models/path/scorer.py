@@ -127,5 +127,15 @@ class PathScorer(Scorer):
             return self._indexes[reference]
 
 
+class OpinionScorer(PathScorer):
+    """Its encodings are ``Opinions``, from which validation chooses the blend."""
+
+    def encode(self, requests: Requests) -> tuple[Tensor, ...]:
+        rows, _, graphs = zip(*self._subgraphs(requests), strict=True)
+        parts = [self.layers.opinions(graph)[0] for graph in graphs]
+        restore = torch.tensor(np.concatenate(rows).argsort(), device=self.device)
+        return tuple(torch.cat(tensors)[restore] for tensors in zip(*parts, strict=True))
+
+
 def _ceiling(chances: Tensor) -> Tensor:
     return chances.topk(min(BEST_PLACE_OF_OUTSIDER, chances.shape[1])).values[:, -1]

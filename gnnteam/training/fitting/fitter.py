@@ -25,7 +25,7 @@ from gnnteam.training.fitting.fitted import Fitted
 from gnnteam.training.fitting.learner import Learner
 from gnnteam.training.fitting.logs import Logs
 from gnnteam.training.fitting.schedule import Schedule
-from gnnteam.training.fitting.validation import settle
+from gnnteam.training.fitting.validation import settle, settle_chances
 
 if TYPE_CHECKING:
     from pytorch_lightning import Callback
@@ -110,10 +110,18 @@ class Fitter:
             )
 
     @_leaving_no_garbage
-    def join(self, recipe: Recipe, fitted: Fitted, teams: Teams, refit: bool) -> Fitted:
+    def join(
+        self,
+        recipe: Recipe,
+        fitted: Fitted,
+        teams: Teams,
+        refit: bool,
+        valid: HeldOut | None = None,
+    ) -> Fitted:
         """Carry a model over to ``teams``: those that it knew, followed by more.
 
-        With ``refit`` it also learns from the new ones, among a sample of the old.
+        With ``refit`` it also learns from the new ones, among a sample of the old. With ``valid``
+        its chances are then fitted to come true on those teams.
         """
         if recipe.train is None:
             return replace(fitted, teams=teams)
@@ -131,6 +139,8 @@ class Fitter:
                 odds = decay(teams.years, recipe.stream.half_life if recipe.stream else None)
                 schedule = Schedule.refit(learner.config, odds, new, self.seed + len(teams))
                 train_learner(replace(self, checkpoints=None), learner, schedule)
+            if valid:
+                settle_chances(learner, valid)
             joined = learner.result(encoder)
         if OFFSETS in fitted.weights.settings:
             joined.weights.settings[OFFSETS] = fitted.weights.settings[OFFSETS]

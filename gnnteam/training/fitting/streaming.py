@@ -38,7 +38,7 @@ class StreamFitter:
     config: StreamConfig
 
     def fit(self, recipe: Recipe, teams: Teams, valid: HeldOut | None) -> Fitted:
-        """The first snapshot is trained in full. No choice is made on ``valid``."""
+        """The first snapshot is trained in full. Only the last is calibrated on ``valid``."""
         recipe = recipe.sized_for(teams)
         first, *later = cut_snapshots(teams, None, self.config.period, self.config.snapshots)
         while later and not _can_start(recipe, first.of(teams)):
@@ -48,7 +48,8 @@ class StreamFitter:
             started = time.perf_counter()
             fitted = self.fitter.fit(recipe, first.of(teams), None)
             fitted = self._recorded(fitted, first, time.perf_counter() - started, {})
-        return self._advance(recipe, fitted, teams, later)
+        fitted = self._advance(recipe, fitted, teams, later)
+        return self.fitter.join(recipe, fitted, teams, refit=False, valid=valid)
 
     def join(self, recipe: Recipe, fitted: Fitted, teams: Teams, refit: bool) -> Fitted:
         if not refit or len(teams) == fitted.snapshots[-1]["teams"]:
