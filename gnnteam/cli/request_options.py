@@ -2,18 +2,39 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gnnteam.cli.option_groups import option_group
 from gnnteam.cli.options import as_list, as_mapping, split_items
 
+if TYPE_CHECKING:
+    from gnnteam.data.tables.column import Kind
+
 QUOTA = re.compile(r"([^=]+)=(.+):\s*(\d{0,9})\s*(\.\.)?\s*(\d{0,9})")
 
 
 def _count(help_text: str) -> dict[str, Any]:
     return {"type": click.IntRange(0, 10**9), "metavar": "N", "help": help_text}
+
+
+def _typed(kind: "Kind", metavar: str, help_text: str) -> dict[str, Any]:
+    """An option that is read as a table's cell of this kind would be."""
+
+    def read(_context: click.Context, option: click.Parameter, text: str | None) -> Any:
+        if text is None:
+            return None
+        import pyarrow as pa  # `--help` does without these.
+
+        from gnnteam.data.tables import Column
+        from gnnteam.data.tables.reading import convert_column
+
+        column = Column(str(option.name), kind)
+        return convert_column(pa.chunked_array([[text]]), column, Path(option.opts[0]))[0].as_py()
+
+    return {"metavar": metavar, "callback": read, "help": help_text}
 
 
 def _groups(_context: click.Context, _option: Any, texts: Iterable[str]) -> tuple[list[str], ...]:
@@ -70,8 +91,23 @@ request_options = option_group(
     size=("--size", _count("Exactly this many people.")),
     min_size=("--min-size", _count("At least this many.")),
     max_size=("--max-size", _count("At most this many.")),
+    roles=(
+        "--roles",
+        as_list("'ROLE=N; ROLE=N'", "The seats to fill, such as 'Lead=1; Developer=2'."),
+    ),
+    start=("--start", _typed("first day", "DATE", "Only people who are free from this day.")),
+    end=("--end", _typed("last day", "DATE", "The last day on which they must be free.")),
+    allocation=(
+        "--allocation",
+        _typed(
+            "allocation",
+            "SHARE",
+            "How much of full time must be free, as 0.5 or 50%.  [default: 1]",
+        ),
+    ),
     with_members=("--with", as_list("'ID; ID'", "Who must be on the team.")),
     without=("--without", as_list("'ID; ID'", "Who takes no part.")),
+    replace=("--replace", {"metavar": "ID", "help": "A leaver. One person joins those of --with."}),
     apart=(
         "--apart",
         as_list("'ID; ID'", "People of whom at most one may join.") | {"callback": _groups},

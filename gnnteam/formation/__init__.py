@@ -23,8 +23,9 @@ from gnnteam.formation.sources import (
     with_skill_table,
     with_ties,
 )
-from gnnteam.formation.stream.staffing import Placement, Stream, read_tasks, staff_tasks
+from gnnteam.formation.stream.staffing import Placement, Stream, staff_tasks
 from gnnteam.formation.stream.state import StreamState
+from gnnteam.formation.stream.tasks import read_tasks
 
 __all__ = [
     "Attribution",

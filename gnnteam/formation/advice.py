@@ -14,7 +14,7 @@ Attempt = Callable[[Request], Problem | Cause]
 """Searches for a team on the same data. It gives the solved problem, or why there is no team."""
 
 MOST_RULES_TRIED = 12
-READ_BY_THE_MODEL = ("skills", "with_members")
+READ_BY_THE_MODEL = ("skills", "with_members", "roles", "min_size", "replace")
 
 
 def find_remedies(pool: Pool, request: Request, cause: Cause, attempt: Attempt) -> list[Remedy]:

@@ -21,6 +21,7 @@ from gnnteam.formation.diagnosis import (
     refusal,
     unknown_skills,
 )
+from gnnteam.formation.forecast import Scores
 from gnnteam.formation.objectives import usable_entry
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.problem import Problem, objectives_of
@@ -38,7 +39,7 @@ SOLVERS = ("auto", *CLASSICAL)
 def form(
     pool: Pool,
     request: Request,
-    scores: np.ndarray | None = None,
+    scores: Scores = None,
     *,
     solver: str = "auto",
     top: int = 3,
@@ -48,7 +49,8 @@ def form(
     """The best few teams for a request.
 
     Args:
-        scores: each expert's learned probability of membership, for the objective ``fit``.
+        scores: each expert's learned probability of membership, for the objective ``fit``, or a
+            whole ``Forecast``, with which the default objective is ``match``.
         solver: ``auto``, or the name of a classical heuristic.
         seconds: search for this long unless the optimum is proven sooner. Without it the effort
             is fixed, and so is the answer.
@@ -84,7 +86,7 @@ def form(
 def pareto_front(
     pool: Pool,
     request: Request,
-    scores: np.ndarray | None = None,
+    scores: Scores = None,
     *,
     seconds: float | None = None,
     seed: int = 0,
@@ -108,7 +110,7 @@ def pareto_front(
     return _formation(problem, "pareto", [replace(team, value=None) for team in teams])
 
 
-def plain_problem(pool: Pool, request: Request, scores: np.ndarray | None) -> Problem | Cause:
+def plain_problem(pool: Pool, request: Request, scores: Scores) -> Problem | Cause:
     """The problem of a request, or the reason that it plainly has no team."""
     if cause := unknown_skills(pool, request.skills):
         return cause
@@ -125,7 +127,7 @@ def warn_of_unknown_values(problem: Problem) -> None:
 def refusal_for(
     pool: Pool,
     request: Request,
-    scores: np.ndarray | None,
+    scores: Scores,
     cause: Cause,
     *,
     brief: bool = False,
@@ -160,7 +162,7 @@ def refusal_for(
 
 
 def _checked_problem(
-    pool: Pool, request: Request, scores: np.ndarray | None, refuse: Callable[[Cause], NoTeamError]
+    pool: Pool, request: Request, scores: Scores, refuse: Callable[[Cause], NoTeamError]
 ) -> Problem:
     if isinstance(problem := plain_problem(pool, request, scores), Cause):
         raise refuse(problem)
@@ -180,5 +182,12 @@ def _formation(problem: Problem, solver: str, teams: list[ComposedTeam]) -> Form
     weights = dict(task.request.objectives) or dict.fromkeys(problem.factors, 1.0)
     request = replace(task.request, objectives=weights)
     for team in teams:
-        vouch(check_team(task.pool, request, team, connectors_join, task.scores))
-    return Formation(teams, task.skills, solver, weights, problem.units, connectors_join)
+        vouch(check_team(task.pool, request, team, connectors_join, task.forecast))
+    if missed := teams[0].uncovered:
+        logger.warning(
+            f"nobody on the first team is known for {', '.join(map(repr, missed))}; "
+            "--holders 1 demands a holder of every skill"
+        )
+    skills = task.pool.skills.names(task.wanted)
+    usual = task.forecast.usual if task.forecast else None
+    return Formation(teams, skills, solver, weights, problem.units, connectors_join, usual)

@@ -71,7 +71,9 @@ def _plain_causes(problem: Problem) -> Iterator[Cause]:
         if (count := np.count_nonzero(rule.marks & task.allowed)) < rule.least:
             text = f"the quota {quota} cannot be met: only {count} such people may take part"
             yield Cause("quota", text)
-    if (count := np.count_nonzero(task.allowed)) < (task.request.min_size or 0):
+    if task.request.roles:
+        yield from _short_roles(task)
+    if (count := np.count_nonzero(task.allowed)) < task.request.size_range[0]:
         yield Cause("too-few-people", f"only {count} people may take part")
     if problem.reachable:
         yield from _disconnections(task)
@@ -90,6 +92,20 @@ def _too_few_holders(task: Task, index: int) -> str:
         f"{skill!r} needs {task.demand[index]} of its {len(people)} holders, "
         f"but {np.count_nonzero(task.holds[index])} can serve{detail}"
     )
+
+
+def _short_roles(task: Task) -> Iterator[Cause]:
+    empty, short = task.empty_seats(np.flatnonzero(task.allowed))
+    if empty:
+        roles = list(dict.fromkeys(str(task.seats[index]) for index in np.flatnonzero(short)))
+        shares = task.pool.require_roles().shares_of
+        people = np.flatnonzero(np.any([shares(role) for role in roles], axis=0))
+        reasons = _count_barred(task, people)
+        text = (
+            f"{short.sum()} are needed as {' or '.join(roles)}, but {short.sum() - empty} of the "
+            f"{len(people)} can serve" + (f" ({', '.join(reasons)})" if reasons else "")
+        )
+        yield Cause("too-few-in-role", text, roles=roles)
 
 
 def _count_barred(task: Task, people: np.ndarray) -> list[str]:

@@ -48,11 +48,14 @@ def draw_team(pool: Pool, team: ComposedTeam, path: Path) -> None:
                 )
         if len(names) <= MOST_LABELLED:
             for name, point in zip(names, points, strict=False):
-                skills = ", ".join(skill for skill, held in team.covers.items() if name in held)
-                text = f"{name}\n{fill(shorten(skills, 70, placeholder=' …'), 26)}"
+                skills = ", ".join(team.marked_skills(name, team.covers))
+                role = f" ({team.roles[name]})" if name in team.roles else ""
+                text = f"{name}{role}\n{fill(shorten(skills, 70, placeholder=' …'), 26)}"
                 _label(axes, text.strip(), point, -9, "top")
             for ends, (_, _, cost) in zip(bold, team.ties, strict=True):
                 _label(axes, f"{cost:.3g}", ends.mean(axis=0), 0, "center")
+            if any(set(team.covers[skill]) & set(who) for skill, who in team.inferred.items()):
+                axes.set_title("* inferred from past teams, not declared", loc="right", fontsize=8)
         axes.margins(0.12)
         axes.set_axis_off()
         figure.legend(loc="outside lower center", ncols=3)

@@ -3,19 +3,26 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
 from gnnteam.data.geography import LARGEST_OFFSET, utc_offset
+from gnnteam.data.incidence import row_indexes
 from gnnteam.data.teams import available_experts
+from gnnteam.data.text.weighting import only
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
-from gnnteam.errors import DataError, did_you_mean
+from gnnteam.errors import ConfigError, DataError, did_you_mean
 from gnnteam.formation.algorithms.network import TieGraph
+from gnnteam.formation.roles import Roles
+
+if TYPE_CHECKING:
+    from gnnteam.formation.calendar import Booking, Calendar
 
 LARGEST_NUMBER = 1e100
 AMOUNT = 0, LARGEST_NUMBER
@@ -26,8 +33,10 @@ RANGES = {
     "timezone": (-LARGEST_OFFSET, LARGEST_OFFSET),
 }
 ALIASES = {
-    "price": ("cost", "rate"),
-    "location": ("place",),
+    "price": ("cost", "rate", "day_rate"),
+    "location": ("place", "office"),
+    "role": ("roles", "job_title"),
+    "capacity": ("fte", "fte_%"),
     "lat": ("latitude",),
     "lon": ("longitude",),
 }
@@ -40,6 +49,11 @@ class Pool:
     Attributes:
         levels: skill x expert. Each stored entry is a skill held, at that level.
         attributes: a row per expert, such as ``price``, ``location`` or ``available``.
+        inferred: the entries of ``levels`` that nobody declared, each with a confidence to 1.
+        rated: whether the levels come from the user. Otherwise they only mark who holds what.
+        skills_are_topics: whether past teams often needed skills that were new to every member.
+        team_counts: each expert's past teams, if the pool comes from any.
+        bookings: time that is taken, which counts for a request with a period.
         read_from: the files behind this pool, which no result of it may replace.
     """
 
@@ -48,6 +62,12 @@ class Pool:
     levels: csr_array
     attributes: pa.Table
     network: TieGraph | None = None
+    inferred: csr_array | None = None
+    rated: bool = False
+    skills_are_topics: bool = False
+    team_counts: np.ndarray | None = None
+    roles: Roles | None = None
+    bookings: "tuple[Booking, ...]" = ()
     read_from: frozenset[Path] = frozenset()
     _numbers: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
@@ -60,6 +80,40 @@ class Pool:
     @cached_property
     def available(self) -> np.ndarray:
         return available_experts(self.attributes)
+
+    @cached_property
+    def declared(self) -> csr_array:
+        """The entries of ``levels`` that are not inferred."""
+        if self.inferred is None:
+            return self.levels
+        return only(self.levels, ~np.isin(_cells(self.levels), _cells(self.inferred)))
+
+    def with_skills(self, declared: csr_array, inferred: csr_array) -> Self:
+        """The same pool with other holders. No entry may be in both, and inferred levels are 0."""
+        parts = declared.tocoo(), inferred.tocoo()
+        cells = np.append(parts[0].row, parts[1].row), np.append(parts[0].col, parts[1].col)
+        values = np.append(parts[0].data, np.zeros(inferred.nnz))
+        return replace(self, levels=csr_array((values, cells), declared.shape), inferred=inferred)
+
+    def require_levels(self) -> None:
+        """Refuse a minimum level where nobody has one."""
+        if not self.rated:
+            raise ConfigError(
+                "a minimum level needs levels, and these experts have none; give a --skill-table "
+                "with levels, or ask for a number of past teams with --min-skill-teams"
+            )
+
+    def require_roles(self) -> Roles:
+        """The roles, for a request that cannot do without them."""
+        if self.roles is None:
+            raise ConfigError(
+                "nobody has a role; give the experts a column 'role', or ask for a size"
+            )
+        return self.roles
+
+    def free_capacity(self, start: date, end: date) -> np.ndarray:
+        """The share of full time that each expert has free on every day from start to end."""
+        return self._calendar.free(start, end)
 
     def with_numbers(self, attribute: str, values: np.ndarray) -> Self:
         """The same pool with one attribute added or replaced."""
@@ -110,14 +164,33 @@ class Pool:
         span = slice(*self.levels.indptr[skill : skill + 2])
         return self.levels.indices[span], self.levels.data[span]
 
+    def inferred_holders(self, skill: int) -> tuple[np.ndarray, np.ndarray]:
+        """Those of a skill's holders who did not declare it, and the confidence in each."""
+        if self.inferred is None:
+            return np.empty(0, np.int64), np.empty(0)
+        span = slice(*self.inferred.indptr[skill : skill + 2])
+        return self.inferred.indices[span], self.inferred.data[span]
+
+    @cached_property
+    def _calendar(self) -> "Calendar":
+        from gnnteam.formation.calendar import Calendar  # That module builds on this one.
+
+        return Calendar(self, self.bookings)
+
     def _column(self, attribute: str) -> pa.ChunkedArray:
         names = self.attributes.column_names
         wanted = attribute.casefold()
-        for key in wanted, *(name for name, others in ALIASES.items() if wanted in others):
+        alias = wanted.replace(" ", "_")
+        for key in wanted, *(name for name, others in ALIASES.items() if alias in others):
             for name in names:
                 if name.casefold() == key:
                     return self.attributes[name]
         raise DataError(f"the experts have no column {attribute!r}{did_you_mean(attribute, names)}")
+
+
+def _cells(matrix: csr_array) -> np.ndarray:
+    """One number for the place of each stored entry."""
+    return row_indexes(matrix).astype(np.int64) * matrix.shape[1] + matrix.indices
 
 
 def parse_numbers(column: pa.ChunkedArray, attribute: str) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from gnnteam.formation.algorithms.network import TieGraph
 from gnnteam.formation.algorithms.rounding import at_most
 from gnnteam.formation.algorithms.trees import Tree
+from gnnteam.formation.forecast import Forecast, Scores
 from gnnteam.formation.objectives import OBJECTIVES, usable_entry
 from gnnteam.formation.objectives.base import Objective
 from gnnteam.formation.objectives.paths import Steiner
@@ -19,6 +20,8 @@ from gnnteam.formation.objectives.ties import Temporal
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.request import Request
 from gnnteam.formation.task import Task, Team, as_team
+
+ASSIGNING = ("sum-distances", "leader-distance")
 
 
 class Rating(NamedTuple):
@@ -39,14 +42,16 @@ class Problem:
         costs: for each team rated that has the skills and headcounts, its cost in each of those.
     """
 
-    def __init__(self, pool: Pool, request: Request, scores: np.ndarray | None = None) -> None:
+    def __init__(self, pool: Pool, request: Request, scores: Scores = None) -> None:
         weights = objectives_of(pool, request, scores)
         limits = dict(request.limits)
         entries = {
             name: usable_entry(name, pool, scores is not None) for name in {**weights, **limits}
         }
-        columns = {column: None for entry in entries.values() for column in entry.columns}
-        self.task = Task(pool, request, scores, columns)
+        columns = {column: None for entry in entries.values() for column in entry.columns(pool)}
+        # The objectives that assign each skill to somebody need a holder for every one.
+        topics_are_optional = "match" in weights and entries.keys().isdisjoint(ASSIGNING)
+        self.task = Task(pool, request, scores, columns, topics_are_optional)
         self.used = {name: entry.build(self.task) for name, entry in entries.items()}
         self.connected = any(objective.connected for objective in self.used.values())
         if self.connected and "steiner" in self.used:
@@ -203,12 +208,12 @@ class Problem:
         return chosen
 
 
-def objectives_of(pool: Pool, request: Request, scores: np.ndarray | None) -> Mapping[str, float]:
+def objectives_of(pool: Pool, request: Request, scores: Scores) -> Mapping[str, float]:
     """The request's own, or else the one that suits the data."""
     if request.objectives:
         return request.objectives
     if scores is not None:
-        return {"fit": 1}
+        return {"match" if isinstance(scores, Forecast) else "fit": 1}
     if pool.network is not None:
         return {"spanning-tree": 1}
     return {"price" if pool.has("price") else "size": 1}

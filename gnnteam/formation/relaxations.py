@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import ROUND_CEILING, Context, Decimal
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.formation.objectives import OBJECTIVES
@@ -20,6 +22,7 @@ Solve = Callable[[Request], Problem | None]
 """Searches for a team for another request on the same data. None if it finds none."""
 
 SINGLES_TRIED = 4
+MOST_STARTS = 60
 MOST_NAMED = 5
 NO_LIMIT = 1e200
 _key = FoldedVocabulary.key
@@ -50,6 +53,9 @@ class Rule(ABC):
 def rules_of(pool: Pool, request: Request, solve: Solve) -> list[Rule]:
     """Every rule that a request has, other than its skills. Its objectives must be stated."""
     optional: list[tuple[Any, Rule]] = [
+        (request.start, Period()),
+        (request.roles, Seats()),
+        (request.replace is not None, Replacement()),
         (request.min_size, MinSize()),
         (request.holders, Holders()),
         (request.min_level, MinLevel()),
@@ -82,7 +88,7 @@ class Limit(Rule):
         kept = {
             name: NO_LIMIT
             for name in solved.factors
-            if solved.used[name].reachable or OBJECTIVES[name].columns
+            if solved.used[name].reachable or OBJECTIVES[name].columns(solved.task.pool)
         }
         loose = solved.task.request
         alone = replace(loose, objectives={self.name: 1}, limits={**kept, **loose.limits})
@@ -199,6 +205,57 @@ class MaxLoad(Rule):
             yield Step(remedy, replace(request, max_load=load + 1))
 
 
+class Period(Rule):
+    def lifted(self, request: Request) -> Step:
+        undated = replace(request, start=None, end=None, allocation=None)
+        return Step(Remedy("period", "drop the period"), undated)
+
+    def milder(self, request: Request, solved: Problem) -> Iterator[Step]:
+        """The days on which somebody becomes free, and then the shares that people have free."""
+        start, end, pool = request.start, request.end, solved.task.pool
+        assert start is not None
+        assert end is not None
+        for day in _days_of_freedom(pool, start, end):
+            remedy = Remedy("start", f"start on {day}", value=day.isoformat())
+            yield Step(remedy, replace(request, start=day, end=end + (day - start)))
+        free = np.floor(100 * pool.free_capacity(start, end) + 1e-6) / 100
+        shares = np.unique(free[(free > 0) & (free < (request.allocation or 1))])
+        for share in shares[::-1][:SINGLES_TRIED].tolist():
+            remedy = Remedy("allocation", f"lower the allocation to {share:.0%}", value=share)
+            yield Step(remedy, replace(request, allocation=share))
+
+
+class Seats(Rule):
+    def lifted(self, request: Request) -> Step:
+        return Step(Remedy("role", "drop the roles"), replace(request, roles={}))
+
+    def milder(self, request: Request, solved: Problem) -> Iterator[Step]:
+        """As many in a role as there are; else a larger team; else one fewer in a role."""
+        roles, allowed = solved.task.pool.require_roles(), solved.task.allowed
+        able = {role: int((allowed & (roles.shares_of(role) > 0)).sum()) for role in request.roles}
+        if short := [role for role, count in request.roles.items() if able[role] < count]:
+            yield self._step(request, short[0], able[short[0]])
+            return
+        if "size" not in request.limits:
+            for size in range(request.size_range[0] + 1, request.size_range[0] + SINGLES_TRIED):
+                remedy = Remedy("max-size", f"allow {size} people", subject="size", value=size)
+                yield Step(remedy, replace(request, max_size=size))
+        for role in sorted(request.roles, key=request.roles.__getitem__)[::-1][:SINGLES_TRIED]:
+            yield self._step(request, role, request.roles[role] - 1)
+
+    def _step(self, request: Request, role: str, count: int) -> Step:
+        counts = {name: each for name, each in {**request.roles, role: count}.items() if each}
+        text = f"ask for {count} as {role}" if count else f"do without the role {role}"
+        return Step(Remedy("role", text, roles=[role], value=count), replace(request, roles=counts))
+
+
+class Replacement(Rule):
+    def lifted(self, request: Request) -> Step:
+        leaver = str(request.replace)
+        remedy = Remedy("replace", f"let several take the place of {leaver!r}", experts=[leaver])
+        return Step(remedy, replace(request, replace=None, without=(*request.without, leaver)))
+
+
 class ListRule(Rule):
     """A field that lists people or pairs, of whom as few as possible are taken off it."""
 
@@ -295,6 +352,18 @@ class Skills:
         known = {_key(skill): skill for skill in pool.skills.ids}
         nearest = [get_close_matches(_key(skill), known, n=1) for skill in self.skills]
         return [known[key] for [key] in nearest] if all(nearest) else []
+
+
+def _days_of_freedom(pool: Pool, start: date, end: date) -> list[date]:
+    """Days within a year after ``start`` on which a booking has just ended or somebody joins."""
+    days = {booking.end.toordinal() + 1 for booking in pool.bookings}
+    if pool.has("since"):
+        joining = pool.attributes["since"].cast(pa.date32()).drop_null().unique().to_pylist()
+        days.update(day.toordinal() for day in joining)
+    last = start.toordinal() + min(365, (date.max - end).days)
+    later = sorted(day for day in days if start.toordinal() < day <= last)
+    stride = max(-(-len(later) // MOST_STARTS), 1)
+    return [date.fromordinal(day) for day in later[::-1][::stride][::-1]]
 
 
 def _renamed(request: Request, names: Mapping[str, str | None]) -> Request:

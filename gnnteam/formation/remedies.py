@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from datetime import date
 from typing import Any
 
 from gnnteam.errors import GnnteamError, InfeasibleError
@@ -91,7 +92,9 @@ def _keywords(request: Request) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Tuples as lists and quotas as dicts, as JSON has them."""
+    """Tuples as lists, quotas as dicts and dates as text, as JSON has them."""
+    if isinstance(value, date):
+        return value.isoformat()
     if isinstance(value, tuple | list):
         return [_plain(item) for item in value]
     if isinstance(value, Mapping):

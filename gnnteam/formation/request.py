@@ -1,8 +1,9 @@
 """A request for a team. Python, the command line and the HTTP API all take these fields."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 EVERY_SKILL = "*"
 LARGEST_WEIGHT = 1e12
 MOST_HOLDERS = 1_000_000
+MOST_SEATS = 100
 
 
 def _field(default: Any, description: str) -> Any:
@@ -72,6 +74,17 @@ class Request:
     quotas: tuple[Quota, ...] = _field((), "Seats for groups of experts.")
     where: "Limits | None" = field(default=None, metadata={"description": "Where people must be."})
     max_load: float | None = _field(None, "Leave out people whose load has reached this.")
+    roles: Mapping[str, int] = _field(
+        {}, "The seats in each role. They are the whole team, unless a rule on size allows more."
+    )
+    start: date | None = field(default=None, metadata={"description": "The period's first day."})
+    end: date | None = field(default=None, metadata={"description": "The period's last day."})
+    allocation: float | None = _field(
+        None, "The share of full time that each must have free from start to end; by default 1."
+    )
+    replace: str | None = _field(
+        None, "The id of a leaver. Exactly one person joins those who must be on the team."
+    )
 
     def __post_init__(self) -> None:
         for name in ("skills", "with_members", "without"):
@@ -85,6 +98,16 @@ class Request:
             object.__setattr__(self, name, value)
         if faults := self._faults():
             raise ConfigError(faults[0])
+
+    @property
+    def size_range(self) -> tuple[int, float]:
+        """The fewest and the most people, by the rules on size, the roles and a replacement."""
+        least = max(self.min_size or 0, sum(self.roles.values()))
+        most = self.limits.get("size", least if self.roles else math.inf)
+        if self.replace is not None:
+            size = len(set(self.with_members)) + 1
+            least, most = max(least, size), min(self.limits.get("size", size), size)
+        return least, most if most == math.inf else math.floor(most)
 
     def _without_shorthands(self) -> dict[str, Any]:
         limits = dict(self.limits)
@@ -129,4 +152,26 @@ class Request:
                 for first, second in self.apart
                 if first == second
             ),
+            *self._role_faults(),
+            *self._period_faults(),
         ]
+
+    def _role_faults(self) -> Iterator[str]:
+        for role, count in self.roles.items():
+            if not 1 <= count <= MOST_SEATS:
+                yield f"{count} seats of the role {role!r} are asked for; give 1 to {MOST_SEATS}"
+        if (seats := sum(self.roles.values())) > self.limits.get("size", math.inf):
+            yield f"the roles have {seats} seats, more than the size allows; change one of the two"
+        if self.replace in self.with_members:
+            yield f"{self.replace!r} is both kept and replaced; list only those who stay"
+
+    def _period_faults(self) -> Iterator[str]:
+        if self.start is None or self.end is None:
+            if self.start or self.end or self.allocation is not None:
+                yield "a period needs both a start and an end"
+        elif not (isinstance(self.start, date) and isinstance(self.end, date)):
+            yield "a period's start and end must be dates"
+        elif self.end < self.start:
+            yield f"the period ends on {self.end}, before it starts on {self.start}"
+        if self.allocation is not None and not 0 < self.allocation <= 1:
+            yield f"the allocation is {self.allocation:g}; give a share of full time, such as 0.5"

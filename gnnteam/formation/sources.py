@@ -15,10 +15,13 @@ from gnnteam.data.incidence import column_counts, from_lists
 from gnnteam.data.skill_tables import read_skill_table
 from gnnteam.data.tables import Column, Table, read_table
 from gnnteam.data.teams import Teams, commonest_spellings
+from gnnteam.data.text.weighting import only
 from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import ConfigError, DataError, did_you_mean
 from gnnteam.formation.algorithms.network import TieGraph
+from gnnteam.formation.inference import with_inferred_skills
 from gnnteam.formation.pool import ALIASES, AMOUNT, Pool
+from gnnteam.formation.roles import Roles, past_roles
 from gnnteam.guard import spares_inputs
 
 logger = logging.getLogger(__name__)
@@ -36,9 +39,11 @@ POOL_COLUMNS = (
     ),
     Column("level", "number", required=False, within=AMOUNT),
     Column("load", "number", required=False, within=AMOUNT),
-    # In hiring it counts projects, and may be far above full time.
-    Column("capacity", "share", required=False, within=AMOUNT),
 )
+# In hiring it counts projects, and may be far above full time.
+CAPACITY = Column("capacity", "share", required=False, within=AMOUNT)
+# A table that amends a pool leaves these as they are for the people whose cells it lacks.
+OVERLAID = ("name", "available", "role", "capacity", "since", "until")
 TIE_COLUMNS = (
     Column("source", aliases=("from",)),
     Column("target", aliases=("to",)),
@@ -55,20 +60,25 @@ def read_pool(
     *,
     list_separator: str | None = None,
     skills: bool = True,
+    fte: bool = True,
 ) -> Pool:
     """Read a table of experts (``id``, ``skills``, any attributes), and perhaps one of ties.
 
     Args:
         skills: false if a skill table will follow, which makes that column optional.
+        fte: whether a column of that name is the ``capacity``.
     """
     # In order of id, so that equal teams are ranked by id and not by row.
-    rows = _read_experts(experts, list_separator, skills).sort_by("id")
+    rows = _read_experts(experts, list_separator, skills, fte).sort_by("id")
     vocabulary = commonest_spellings(pc.list_flatten(rows["skills"]))
     levels = csr_array(from_lists(rows["skills"], vocabulary).T, dtype=float)
     if "level" in rows.column_names:
         levels.data = rows["level"].fill_null(0).to_numpy()[levels.indices]
     ids = Vocabulary(tuple(rows["id"].to_pylist()))
-    pool = Pool(ids, vocabulary, levels, rows.drop_columns("skills"))
+    rated, attributes = "level" in rows.column_names, rows.drop_columns("skills")
+    pool = Pool(ids, vocabulary, levels, attributes, rated=rated, roles=Roles.of(attributes))
+    if "skill_levels" in rows.column_names:
+        pool = _with_declared_skills(pool, rows)
     return pool if ties is None else with_ties(pool, ties)
 
 
@@ -76,57 +86,61 @@ def read_pool(
 def pool_from_teams(
     teams: Teams,
     *,
-    min_skill_teams: int = 1,
+    min_skill_teams: int | None = None,
     min_joint_teams: int = 1,
     half_life: float = HALF_LIFE,
 ) -> Pool:
     """Experts are tied to their past teammates, and hold the skills that they declare.
 
-    Somebody who declares none holds the skills of their past teams.
+    The skills of somebody who declares none are inferred from their past teams.
 
     A tie costs one minus the Jaccard index of its ends' teams, and its strength is the number
-    of joint teams. A level is a number of teams, unless the declared skills have levels. A team of
-    more than ``LARGEST_TYING_TEAM`` counts for levels, but not for ties.
+    of joint teams. A team of more than ``LARGEST_TYING_TEAM`` ties nobody.
 
     Args:
-        min_skill_teams: the teams with a skill that it takes to hold it.
+        min_skill_teams: the teams with a skill that it takes to hold it undeclared.
         min_joint_teams: the joint teams that it takes to be tied.
         half_life: the years after which a joint team counts half as much for ``temporal``.
     """
-    levels = csr_array(teams.skills.T @ teams.members, dtype=float)
-    levels.data[levels.data < min_skill_teams] = 0
-    levels.eliminate_zeros()
-    network = _ties_of_teams(teams, min_joint_teams, half_life)
-    pool = Pool(teams.expert_vocabulary, teams.skill_vocabulary, levels, teams.experts, network)
-    pool = _with_declared_skills(pool, teams.experts)
-    return pool if pool.has("level") else pool.with_numbers("level", column_counts(teams.members))
+    pool = Pool(
+        teams.expert_vocabulary,
+        teams.skill_vocabulary,
+        csr_array(teams.declared.T, dtype=float),
+        teams.experts,
+        _ties_of_teams(teams, min_joint_teams, half_life),
+        rated=teams.has_levels,
+        team_counts=column_counts(teams.members),
+        roles=Roles.of(teams.experts, past_roles(teams)),
+    )
+    return with_inferred_skills(pool, teams, min_skill_teams)
 
 
 def _with_declared_skills(pool: Pool, experts: pa.Table) -> Pool:
     """Each expert who lists ``skills`` in a table holds those and no others.
 
-    If it has ``skill_levels``, the others hold theirs at level 0, since nobody has rated them.
+    Without ``skill_levels``, one that they had declared before keeps its level.
     """
-    if "skills" not in experts.column_names:
-        return pool
     columns = [name for name in ("id", "skills", "skill_levels") if name in experts.column_names]
     listing = Teams.of_experts(experts.select(columns))
-    declared, held = listing.declared.tocoo(), pool.levels.tocoo()
-    if not declared.nnz:
+    listed, earlier = listing.declared.tocoo(), pool.declared.tocoo()
+    if not listed.nnz:
         return pool
     skills = pool.skills.grown(listing.skill_vocabulary)
-    rows = skills.find(listing.skill_vocabulary.ids)[declared.col]
-    people = pool.experts.find(listing.expert_vocabulary.ids)[declared.row]
+    rows = skills.find(listing.skill_vocabulary.ids)[listed.col]
+    people = pool.experts.find(listing.expert_vocabulary.ids)[listed.row]
     shape = len(skills), len(pool)
-    is_declared = np.isin(
-        np.ravel_multi_index((held.row, held.col), shape),
-        np.ravel_multi_index((rows, people), shape),
-    )
-    kept = is_declared | ~np.isin(held.col, people)
-    earlier = np.zeros(kept.sum()) if listing.has_levels else held.data[kept]
-    pairs = np.append(held.row[kept], rows), np.append(held.col[kept], people)
-    levels = _highest_levels(*pairs, np.append(earlier, declared.data), shape=shape)
-    return replace(pool, skills=pool.skills if skills == pool.skills else skills, levels=levels)
+    kept = ~np.isin(earlier.col, people)
+    if not listing.has_levels:
+        cells = np.ravel_multi_index((earlier.row, earlier.col), shape)
+        kept |= np.isin(cells, np.ravel_multi_index((rows, people), shape))
+    pairs = np.append(earlier.row[kept], rows), np.append(earlier.col[kept], people)
+    declared = _highest_levels(*pairs, np.append(earlier.data[kept], listed.data), shape=shape)
+    inferred = csr_array(shape) if pool.inferred is None else pool.inferred
+    inferred = only(inferred, ~np.isin(inferred.indices, people))
+    inferred.resize(shape)
+    skills = pool.skills if skills == pool.skills else skills
+    rated = pool.rated or listing.has_levels
+    return replace(pool.with_skills(declared, inferred), skills=skills, rated=rated)
 
 
 def _ties_of_teams(teams: Teams, min_joint_teams: int, half_life: float) -> TieGraph:
@@ -150,7 +164,7 @@ def _ties_of_teams(teams: Teams, min_joint_teams: int, half_life: float) -> TieG
     cost = 1 - shared / (counts[source] + counts[target] - shared)
     recent_work = None
     if not np.isnan(teams.years).all() and len(source):
-        worth = (_recency(teams.years, half_life) * (teams.outcomes >= 0))[tying]
+        worth = (recency(teams.years, half_life) * (teams.outcomes >= 0))[tying]
         recent_work = csr_array(members.T @ diags_array(worth) @ members)[source, target]
     return TieGraph.from_ties(teams.num_experts, source, target, cost, shared, recent_work)
 
@@ -166,7 +180,7 @@ def with_ties(pool: Pool, path: str | Path, half_life: float = HALF_LIFE) -> Poo
         strength = table["strength"].to_numpy()
         strength = np.where(np.isnan(strength), 1 / (1 + cost), strength)
     if "year" in table and table["year"].null_count < len(table):
-        recent_work = _recency(table["year"].cast(pa.float64()).to_numpy(), half_life)
+        recent_work = recency(table["year"].cast(pa.float64()).to_numpy(), half_life)
     ends = _ids(table, "source", experts), _ids(table, "target", experts)
     return replace(pool, network=TieGraph.from_ties(len(pool), *ends, cost, strength, recent_work))
 
@@ -176,6 +190,7 @@ def with_attributes(pool: Pool, path: str | Path, list_separator: str | None = N
     """Add or replace whole columns, such as today's prices and loads, from an expert table.
 
     Somebody for whom it lists skills holds those and no others, at level 1 where they are new.
+    Names, roles and working time stay as they were wherever the table has no cell for them.
     Experts whom the pool lacks join it at the end, without ties.
     """
     table = _read_experts(path, list_separator, needs_skills=False)
@@ -191,9 +206,19 @@ def with_attributes(pool: Pool, path: str | Path, list_separator: str | None = N
         *zip(pool.attributes.column_names, pool.attributes.columns, strict=True),
         *zip(added.column_names, added.columns, strict=True),
     ]
-    if pool.has("available") and "available" in added.column_names:
-        columns.append(("available", pc.coalesce(added["available"], pool.attributes["available"])))
-    return replace(pool, attributes=pa.table(dict(columns)))
+    for name in OVERLAID:
+        if pool.has(name) and name in added.column_names:
+            columns.append((name, _overlaid(pool.attributes[name], added[name])))
+    attributes = pa.table(dict(columns))
+    roles = Roles.of(attributes, pool.roles.past if pool.roles else None)
+    return replace(pool, attributes=attributes, roles=roles)
+
+
+def _overlaid(old: pa.ChunkedArray, new: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_list(old.type) and not pa.types.is_list(new.type):
+        old = pc.binary_join(old, "; ")
+    kind = old.type if pa.types.is_null(new.type) else new.type
+    return pc.coalesce(new.cast(kind), old.cast(kind))
 
 
 @spares_inputs
@@ -205,7 +230,7 @@ def with_skill_table(pool: Pool, path: str | Path) -> Pool:
     pairs = skills.find(table["skill"].to_pylist()), _ids(table, "id", pool.experts)
     level = table["level"].fill_null(0).to_numpy() if "level" in table else np.ones(len(table))
     levels = _highest_levels(*pairs, level, shape=(len(skills), len(pool)))
-    return replace(pool, skills=skills, levels=levels)
+    return replace(pool, skills=skills, levels=levels, inferred=None, rated="level" in table)
 
 
 def with_recency_cost(pool: Pool) -> Pool:
@@ -215,9 +240,12 @@ def with_recency_cost(pool: Pool) -> Pool:
     return replace(pool, network=pool.network.with_cost(pool.network.recency_cost))
 
 
-def _read_experts(path: str | Path, list_separator: str | None, needs_skills: bool) -> pa.Table:
+def _read_experts(
+    path: str | Path, list_separator: str | None, needs_skills: bool, fte: bool = True
+) -> pa.Table:
+    capacity = replace(CAPACITY, aliases=ALIASES["capacity"]) if fte else CAPACITY
     skills = Column("skills", "list", required=needs_skills, nullable=True)
-    table = read_expert_table(path, (*POOL_COLUMNS, skills), list_separator)
+    table = read_expert_table(path, (*POOL_COLUMNS, capacity, skills), list_separator)
     names = table.arrow.column_names
     shown = "name" if "name" in names else next((n for n in names if n.lower() == "name"), None)
     rows = table.arrow.rename_columns(["name" if name == shown else name for name in names])
@@ -227,13 +255,23 @@ def _read_experts(path: str | Path, list_separator: str | None, needs_skills: bo
 
 
 def _with_newcomers(pool: Pool, ids: list[str]) -> Pool:
-    levels, network = pool.levels.copy(), pool.network
-    levels.resize((len(pool.skills), len(pool) + len(ids)))
+    def widened(matrix: csr_array) -> csr_array:
+        parts = matrix.data, matrix.indices, matrix.indptr
+        return csr_array(parts, (len(pool.skills), len(pool) + len(ids)))
+
+    network, counts = pool.network, pool.team_counts
     if network is not None:
         network = replace(network, starts=np.pad(network.starts, (0, len(ids)), "edge"))
     rows = pa.table({"id": pa.array(ids, pa.string())})
-    attributes = pa.concat_tables([pool.attributes, rows], promote_options="permissive")
-    return Pool(Vocabulary((*pool.experts.ids, *ids)), pool.skills, levels, attributes, network)
+    return replace(
+        pool,
+        experts=Vocabulary((*pool.experts.ids, *ids)),
+        levels=widened(pool.levels),
+        inferred=None if pool.inferred is None else widened(pool.inferred),
+        attributes=pa.concat_tables([pool.attributes, rows], promote_options="permissive"),
+        network=network,
+        team_counts=None if counts is None else np.pad(counts, (0, len(ids))),
+    )
 
 
 def _highest_levels(
@@ -255,7 +293,7 @@ def _ids(table: Table, column: str, experts: Vocabulary) -> np.ndarray:
     return indexes.to_numpy().astype(np.int64)
 
 
-def _recency(years: np.ndarray, half_life: float) -> np.ndarray:
+def recency(years: np.ndarray, half_life: float) -> np.ndarray:
     """What each joint work still counts. An undated one counts as the oldest."""
     if not half_life > 0:
         raise ConfigError(f"the half-life is {half_life:g}; give a positive number of years")

@@ -11,21 +11,29 @@ import numpy as np
 
 from gnnteam.data.groups import Groups
 from gnnteam.data.loading import load
+from gnnteam.data.tables import TableSource
 from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError
 from gnnteam.formation import Pool, Request, sources
+from gnnteam.formation.forecast import Forecast, Scores, UsualTeam
+from gnnteam.formation.inference import with_inferred_skills
+from gnnteam.formation.role_lists import parsed_roles
 from gnnteam.guard import spares_inputs
 from gnnteam.recommend.descriptions import SkillFinder, SkillMatch, with_skills
+from gnnteam.recommend.query import Query
+from gnnteam.runs.forecasting import Forecaster
 from gnnteam.runs.search import Composition, Search, SearchOptions, recording_warnings
 from gnnteam.runs.task_stream import StaffedTasks, staff_file
 from gnnteam.runs.team_request import RequestSchema, team_request
-from gnnteam.settings import validate
+from gnnteam.settings import validate, validated
 from gnnteam.store.folder import is_run
 
 if TYPE_CHECKING:
     from gnnteam.runs.run import Run
 
 logger = logging.getLogger(__name__)
+
+Tables = TableSource | Sequence[TableSource]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +43,16 @@ class Composer:
     Attributes:
         pool: the experts, with their skills, attributes and ties.
         teams: the past teams that the pool came from, if any.
-        run: the run whose model scores the objective ``fit``, if any.
+        run: the run whose model gives the experts' chances, if any.
         text_model: a sentence-transformers model for descriptions, in place of TF-IDF.
+        by_ties: without a run, prefer the team with the lightest ties to one like past teams.
     """
 
     pool: Pool
     teams: Teams | None = None
     run: "Run | None" = None
     text_model: str | None = None
+    by_ties: bool = False
 
     @classmethod
     @spares_inputs
@@ -59,8 +69,9 @@ class Composer:
         experts: str | Path | None = None,
         ties: str | Path | None = None,
         skill_table: str | Path | None = None,
+        bookings: Tables | None = None,
         list_separator: str | None = None,
-        min_skill_teams: int = 1,
+        min_skill_teams: int | None = None,
         min_joint_teams: int = 1,
         half_life: float = sources.HALF_LIFE,
         recent_ties: bool = False,
@@ -73,8 +84,9 @@ class Composer:
             experts: a table of ``id``, ``skills`` and attributes such as ``price``.
             ties: a table of ``source``, ``target`` and ``cost``, in place of past teammates.
             skill_table: a table of ``expert``, ``skill`` and ``level``, in place of other skills.
+            bookings: tables of ``expert``, ``start``, ``end`` and ``allocation``.
             list_separator: what separates the items of a list in a text cell.
-            min_skill_teams: the past teams that it takes to hold a skill.
+            min_skill_teams: the past teams that it takes to hold a skill that is not declared.
             min_joint_teams: the joint teams that it takes to be tied.
             half_life: the years in which a joint work loses half its weight.
             recent_ties: cost all ties by their recent joint work.
@@ -101,15 +113,36 @@ class Composer:
             )
             if experts:
                 pool = sources.with_attributes(pool, experts, list_separator)
+                pool = with_inferred_skills(pool, teams, min_skill_teams)  # It may declare some.
         if ties:
             pool = sources.with_ties(pool, ties, half_life)
         if skill_table:
             pool = sources.with_skill_table(pool, skill_table)
-        return cls(sources.with_recency_cost(pool) if recent_ties else pool, teams, run, text_model)
+        if recent_ties:
+            pool = sources.with_recency_cost(pool)
+        composer = cls(pool, teams, run, text_model, by_ties=bool(ties or recent_ties))
+        return composer if bookings is None else composer.with_bookings(bookings)
+
+    @spares_inputs
+    def with_bookings(self, bookings: Tables) -> Self:
+        """This composer with other work and holidays, which count for a request with a period."""
+        # The staffing package is slow to load.
+        from gnnteam.formation.staffing.reading.bookings import read_bookings
+        from gnnteam.formation.staffing.reading.overbooking import describe_overbooking
+
+        rows = read_bookings(bookings, self.pool)
+        for note in describe_overbooking(rows, self.pool):
+            logger.warning(note)
+        return replace(self, pool=replace(self.pool, bookings=rows.to_bookings(self.pool)))
 
     @spares_inputs
     def form(
-        self, skills: Sequence[str] | Request = (), text: str | None = None, **fields: Any
+        self,
+        skills: Sequence[str] | Request = (),
+        text: str | None = None,
+        *,
+        bookings: Tables | None = None,
+        **fields: Any,
     ) -> Composition:
         """The best few teams that cover some skills and keep some rules.
 
@@ -117,14 +150,19 @@ class Composer:
             skills: the skills to cover, or a whole ``Request``.
             text: the work in plain words, for which further skills are chosen. A run's model reads
                 it too.
-            fields: those of a ``Request``, such as ``budget``, ``with_members`` and ``where``,
+            bookings: in place of the composer's own, for the period from ``start`` to ``end``.
+            fields: those of a ``Request``, such as ``roles``, ``start``, ``budget`` and ``where``,
                 and of ``SearchOptions``, such as ``given``, ``role``, ``top`` and ``solver``.
 
         Raises:
-            InfeasibleError: no team can exist. The message says what change would give one.
+            InfeasibleError: no team can exist. Its ``remedies`` are the changes that give one.
             NotFoundError: the search found no team, though one may exist.
         """
-        return self.prepare(skills, text, **fields).solve(self.pool)
+        composer = self if bookings is None else self.with_bookings(bookings)
+        search = composer.prepare(skills, text, **fields)
+        if bookings is not None and search.request.start is None:
+            raise ConfigError("bookings count only within a period; give a start and an end")
+        return search.solve(composer.pool)
 
     def prepare(
         self, skills: Sequence[str] | Request = (), text: str | None = None, **fields: Any
@@ -133,15 +171,50 @@ class Composer:
         rules = {name: fields.pop(name) for name in RequestSchema.model_fields if name in fields}
         known = [*RequestSchema.model_fields, *SearchOptions.model_fields]
         options = validate(SearchOptions, fields | {"text": text}, known=known)
-        request = _request(skills, rules)
+        request = self._request(skills, rules)
         with recording_warnings() as notes:
-            matches = self._matches(text, request.skills) if text and options.choose_skills else []
-            wanted = tuple(with_skills(request.skills, [match.skill for match in matches]))
-            if self.run and (self.pool.skills.find(wanted) < 0).any():
-                scores = np.zeros(len(self.pool))  # The solver refuses it, and names remedies.
+            asked = request.skills
+            matches = self.skills_for(text, asked) if text and options.choose_skills else []
+            wanted = tuple(with_skills(asked, [match.skill for match in matches]))
+            request = replace(request, skills=wanted)
+            forecast = self._forecast(request, asked, options)
+        return Search(request, options, forecast, matches, notes)
+
+    def skills_for(self, text: str, given: Sequence[str] = ()) -> list[SkillMatch]:
+        """The skills that fit a text, beside those ``given``, less guesses that nobody holds."""
+        [reading] = self._finder.read([text])
+        for note in () if self._reads_text else reading.notes:  # Otherwise the run logs them.
+            logger.warning(note)
+        matches = []
+        for match, row in zip(reading.matches, self.pool.skills.find(reading.skills), strict=True):
+            if match.skill in reading.named or self.pool.available[self.pool.holders(row)[0]].any():
+                matches.append(match)
             else:
-                scores = self._scores(request.skills, wanted, options)
-        return Search(replace(request, skills=wanted), options, scores, matches, notes)
+                logger.warning("%r fits the text, but nobody available holds it", match.skill)
+        if not (matches or (given and reading.has_known_words)):
+            raise self._finder.no_skill_for(text)
+        return matches
+
+    def chances(
+        self, queries: Sequence[Query], roles: Sequence[str | None] = (None,)
+    ) -> np.ndarray:
+        """``[queries, roles, experts]``: the chance of being on each team in each role.
+
+        They are a run's model's, or else the shares of similar past teams. None is any role.
+        """
+        return self._forecaster.chances(queries, roles)
+
+    def usual_team(
+        self, skills: Sequence[str], chances: np.ndarray | None = None, size: int | None = None
+    ) -> UsualTeam:
+        """The size and mix of roles of similar past teams.
+
+        Args:
+            chances: the experts' for this team, which decide how its size is rounded.
+            size: give the mix for this many seats.
+        """
+        similar = self._forecaster.precedents.similar_to(skills)
+        return similar.usual_team(similar.usual_size(chances) if size is None else size)
 
     @spares_inputs
     def stream(
@@ -160,7 +233,7 @@ class Composer:
         """Staff the tasks of a table in turn, spreading the load.
 
         Args:
-            tasks: a table of ``skills`` and perhaps ``id``.
+            tasks: a table of ``skills`` and perhaps ``id``, ``size``, ``budget`` and ``roles``.
             policy: ``expload``, ``size``, ``max-load`` or ``sum-load``.
             baselines: also run the other policies, for their summaries.
             base: weigh people by this to the power of their load.
@@ -175,8 +248,9 @@ class Composer:
             raise ConfigError(f"a stream takes no {unused[0]}; each task's row has its skills")
         return staff_file(
             self.pool,
-            team_request(**rules),
+            self._request((), rules),
             tasks,
+            forecast=self._forecast_for_stream if self.run else None,
             state=state,
             out=out,
             list_separator=list_separator,
@@ -206,59 +280,62 @@ class Composer:
     def _reads_text(self) -> bool:
         return self.run is not None and self.run.scorer.uses_text
 
-    def _matches(self, text: str, given: tuple[str, ...]) -> list[SkillMatch]:
-        """The skills that fit a text. A mere guess that nobody can cover is dropped."""
-        [reading] = self._finder.read([text])
-        for note in () if self._reads_text else reading.notes:  # Otherwise the run logs them.
-            logger.warning(note)
-        matches = []
-        for match, row in zip(reading.matches, self.pool.skills.find(reading.skills), strict=True):
-            if match.skill in reading.named or self.pool.available[self.pool.holders(row)[0]].any():
-                matches.append(match)
-            else:
-                logger.warning("%r fits the text, but nobody available holds it", match.skill)
-        if not (matches or (given and reading.has_known_words)):
-            raise self._finder.no_skill_for(text)
-        return matches
+    @cached_property
+    def _forecaster(self) -> Forecaster:
+        if self.teams is None:
+            raise ConfigError("this needs a run or past teams, not only a table of experts")
+        return Forecaster(self.pool, self.teams, self.run)
 
-    def _scores(
-        self, asked: tuple[str, ...], wanted: tuple[str, ...], options: SearchOptions
-    ) -> np.ndarray | None:
-        """The model's probabilities, and 0 for those at the end of the pool, whom the run lacks.
+    def _request(self, skills: Sequence[str] | Request, rules: dict[str, Any]) -> Request:
+        """The roles may be a text, and come out as the pool spells them."""
+        if isinstance(skills, Request):
+            if rules:
+                raise ConfigError(
+                    f"put {', '.join(rules)} in the Request, or give skills in its place"
+                )
+            return replace(skills, roles=parsed_roles(skills.roles, self.pool))
+        return team_request(
+            skills, **rules | {"roles": parsed_roles(rules.get("roles"), self.pool)}
+        )
+
+    def _forecast(self, request: Request, asked: tuple[str, ...], options: SearchOptions) -> Scores:
+        """What the objectives need of the model or the past, if anything.
 
         A model that reads text gets it with the skills that were ``asked`` for. Any other gets all
-        that are ``wanted``, which include those that fit the text.
+        of the request's, which include those that fit the text.
         """
         if not self.run:
-            if options.location:
-                raise ConfigError(
-                    "a location informs a run's model; to limit people, give a region"
-                )
-            if options.given or options.role:
-                raise ConfigError(
-                    "a context or a role informs a run's model; give a run, or limit people with a "
-                    "quota such as role=Designer:1.."
-                )
+            _refuse_options_of_a_model(options)
+        named = {*request.objectives, *request.limits}
+        is_default = not request.objectives and options.solver == "auto"
+        is_default &= bool(self.run) or not self.by_ties
+        whole = is_default or "match" in named
+        has_subject = request.skills or request.roles or request.with_members or options.text
+        if not (self.teams and has_subject and (self.run or whole or "fit" in named)):
             return None
-        if not wanted:
-            return None
-        if unknown := self.run.unknown_skills(wanted):
-            logger.warning(
-                "the model has not seen %s, so fit ignores it", ", ".join(map(repr, unknown))
-            )
-        skills, text = (asked, options.text) if self._reads_text else (wanted, None)
-        scores = self.run.score(
-            skills, options.location, text=text, given=options.given, role=options.role
+        if (self.pool.skills.find(request.skills) < 0).any():  # The solver will refuse it.
+            return Forecast(np.zeros(len(self.pool)), ())
+        if self.run and (unknown := self.run.unknown_skills(request.skills)):
+            names = ", ".join(map(repr, unknown))
+            logger.warning("the model has not seen %s, so fit ignores it", names)
+        skills, text = (asked, options.text) if self._reads_text else (request.skills, None)
+        parts = {name: getattr(options, name) for name in ("given", "role", "location")}
+        query = validated(Query, skills=skills, text=text, **parts)
+        return self._forecaster.forecast(request, query, whole=whole)
+
+    def _forecast_for_stream(self, request: Request) -> Forecast:
+        query = validated(Query, skills=request.skills)
+        return self._forecaster.forecast(request, query, whole=False)
+
+
+def _refuse_options_of_a_model(options: SearchOptions) -> None:
+    if options.location:
+        raise ConfigError("a location informs a run's model; to limit people, give a region")
+    if options.given or options.role:
+        raise ConfigError(
+            "a context or a role informs a run's model; give a run, or ask for seats with "
+            "--roles, such as Designer=1"
         )
-        return np.pad(scores, (0, len(self.pool) - len(scores)))
-
-
-def _request(skills: Sequence[str] | Request, rules: dict[str, Any]) -> Request:
-    if not isinstance(skills, Request):
-        return team_request(skills, **rules)
-    if rules:
-        raise ConfigError(f"put {', '.join(rules)} in the Request, or give skills in its place")
-    return skills
 
 
 def _pool_of(teams: Teams, **settings: Any) -> Pool:

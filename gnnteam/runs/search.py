@@ -7,17 +7,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
-import numpy as np
 import pyarrow as pa
 from pydantic import Field, model_validator
 
 from gnnteam.data.tabular import Tabular
 from gnnteam.formation import ComposedTeam, Formation, Pool, Request, form, pareto_front
 from gnnteam.formation.compose import SOLVERS
+from gnnteam.formation.forecast import Scores
 from gnnteam.formation.remedies import NoTeamError, Remedy
 from gnnteam.recommend.descriptions import SkillMatch
 from gnnteam.recommend.query import GIVEN, Given
 from gnnteam.settings import Settings, one_of
+
+_COLUMNS = {
+    "team": pa.int64(),
+    **dict.fromkeys(("expert", "name", "role", "covers", "also_knows", "inferred"), pa.string()),
+    "newcomer": pa.bool_(),
+    **dict.fromkeys(("free", "team_price", "team_fit"), pa.float64()),
+}
 
 
 class SearchOptions(Settings):
@@ -58,27 +65,39 @@ class Composition(Formation, Tabular):
     notes: list[str]
 
     def to_table(self) -> pa.Table:
-        """A row per person: ``team`` (from 1), ``expert``, any ``name``, ``role``, ``covers``."""
-        texts = ["expert", "name", "role", "covers"] if self.names else ["expert", "role", "covers"]
-        rows = [
-            {"team": number, **row}
-            for number, team in enumerate(self.teams, start=1)
-            for row in self._people(team)
-        ]
-        schema = pa.schema({"team": pa.int64()} | dict.fromkeys(texts, pa.string()))
-        return pa.Table.from_pylist(rows, schema)
+        """A row per person: ``team`` (from 1), ``expert``, ``role`` and ``covers``.
 
-    def _people(self, team: ComposedTeam) -> list[dict[str, Any]]:
-        roles = dict.fromkeys(team.members, "member") | dict.fromkeys(team.connectors, "connector")
-        return [
-            {
-                "expert": person,
-                "name": self.names.get(person),
-                "role": "leader" if person == team.leader else role,
-                "covers": "; ".join(skill for skill, held in team.covers.items() if person in held),
-            }
-            for person, role in roles.items()
+        Where any row has them: ``name``, ``also_knows``, the skills of those two that are
+        ``inferred``, ``newcomer``, ``free``, and the ``team_price`` and ``team_fit``.
+        """
+        rows = [
+            {"team": number, **self._row(team, person)}
+            for number, team in enumerate(self.teams, start=1)
+            for person in (*team.members, *team.connectors)
         ]
+        shown = {
+            name for row in rows for name, cell in row.items() if cell not in (None, "", False)
+        }
+        shown |= {"team", "expert", "role", "covers"}
+        return pa.Table.from_pylist(rows, pa.schema(c for c in _COLUMNS.items() if c[0] in shown))
+
+    def _row(self, team: ComposedTeam, person: str) -> dict[str, Any]:
+        def skills(people_by_skill: dict[str, list[str]]) -> str:
+            return "; ".join(skill for skill, people in people_by_skill.items() if person in people)
+
+        role = "connector" if person in team.connectors else team.roles.get(person, "member")
+        return {
+            "expert": person,
+            "name": self.names.get(person),
+            "role": "leader" if person == team.leader else role,
+            "covers": skills(team.covers),
+            "also_knows": skills(team.backups),
+            "inferred": skills(team.inferred),
+            "newcomer": person in team.newcomers,
+            "free": team.free.get(person),
+            "team_price": team.objectives.get("price"),
+            "team_fit": team.objectives.get("fit"),
+        }
 
 
 @dataclass(frozen=True)
@@ -86,14 +105,14 @@ class Search:
     """A request that is ready to solve.
 
     Attributes:
-        scores: the model's probability for each expert of the pool, if there is a model.
+        scores: what a model or the past teams say of the team, if the objectives read that.
         matches: the skills that the description added to the request.
         notes: the warnings that were logged while it was prepared.
     """
 
     request: Request
     options: SearchOptions
-    scores: np.ndarray | None
+    scores: Scores
     matches: list[SkillMatch]
     notes: list[str]
 

@@ -35,14 +35,19 @@ class StaffedTasks(Tabular):
     limited: tuple[str, ...]
 
     def to_table(self) -> pa.Table:
-        """A row per task: its ``members``, ``connectors``, limited objectives and ``refusal``."""
+        """A row per task: its ``members``, ``connectors``, limited objectives and ``refusal``.
+
+        Where any member has a role, ``roles`` runs parallel to ``members``.
+        """
         rows = [
             vars(each)
             | each.objectives
             | {"members": "; ".join(each.members), "connectors": "; ".join(each.connectors)}
+            | {"roles": "; ".join(each.roles.get(person, "member") for person in each.members)}
             for each in self.placements
         ]
-        columns = dict.fromkeys(("task", "members", "connectors"), pa.string())
+        roles = ["roles"] if any(each.roles for each in self.placements) else []
+        columns = dict.fromkeys(("task", "members", *roles, "connectors"), pa.string())
         columns |= dict.fromkeys(self.limited, pa.float64()) | {"refusal": pa.string()}
         return pa.Table.from_pylist(rows, pa.schema(columns))
 
@@ -73,10 +78,12 @@ def staff_file(
         pool = pool.with_numbers("available", pool.available & selection.admitted())
         rules = replace(rules, where=None)
     with StreamState.held(state) if state else nullcontext(StreamState()) as start:
-        waiting = read_tasks(tasks, start, list_separator)
+        waiting = read_tasks(tasks, pool, start, list_separator)
         streams = staff_tasks(pool, rules, waiting, start, **policy)
         summaries, chosen = [stream.summary() for stream in streams], streams[0]
-        staffed = StaffedTasks(chosen.placements, summaries, chosen.state, tuple(rules.limits))
+        budgets = ["price" for task in waiting if "budget" in task.rules]
+        limited = dict.fromkeys([*rules.limits, *budgets])
+        staffed = StaffedTasks(chosen.placements, summaries, chosen.state, tuple(limited))
         if out:  # Before the state, which marks the tasks as placed for good.
             write_table(after_earlier_rows(staffed.to_table(), Path(out), start), out)
         if state:

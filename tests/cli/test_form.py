@@ -65,7 +65,13 @@ def test_a_pareto_front_is_listed_and_drawn(tmp_path):
 
 def test_past_teams_are_enough():
     best = result_of(EXAMPLES / "teams.csv", "--skills", "python; databases", "--recent-ties")
-    assert best["teams"][0]["members"] == ["ana"]
+    assert (best["objectives"], best["teams"][0]["members"]) == (
+        {"spanning-tree": 1},
+        ["ana", "bo"],
+    )
+    # Ana was on one team with databases, and others on two.
+    chance = "--skills", "python; databases", "--recent-ties", "--min-skill-teams", 1
+    assert result_of(EXAMPLES / "teams.csv", *chance)["teams"][0]["members"] == ["ana"]
 
 
 def test_a_stream_resumes_without_placing_a_task_twice(tmp_path):
@@ -137,7 +143,7 @@ def test_a_run_adds_learned_fit_and_an_expert_table_adds_prices(tmp_path):
     assert CliRunner().invoke(main, training, catch_exceptions=False).exit_code == 0
     arguments = model, "--skills", "design; frontend", "--experts", EXAMPLES / "experts.csv"
     result = result_of(*arguments)
-    assert result["objectives"] == {"fit": 1}
+    assert result["objectives"] == {"match": 1}
     assert {"chen", "gus"} <= set(result["teams"][0]["members"])
     # Gus costs 65 and was on a team that needed design, but does not declare it.
     assert "raise the budget to 70" in run(*arguments, "--budget", 65).output

@@ -1,13 +1,14 @@
 """Every objective and rule by brute force on networkx, sharing nothing with the solvers."""
 
 import math
+from datetime import timedelta
 from functools import cache
-from itertools import chain, combinations, product
+from itertools import chain, combinations, permutations, product
 
 import networkx as nx
 
 ON_OWN_TIES = {"diameter", "spanning-tree", "edge-sum", "temporal"}
-MAXIMISED = {"fit", "density"}
+MAXIMISED = {"match", "fit", "density"}
 
 
 def subsets(items):
@@ -33,13 +34,16 @@ def tree_weight(graph, people, weight="weight"):
 
 class Oracle:
     def __init__(self, pool, request, scores=None):
-        self.request, self.scores = request, scores
+        self.request, self.pool = request, pool
+        self.forecast = scores if hasattr(scores, "seats") else None
+        self.scores = self.forecast.scores if self.forecast else scores
         self.rows = pool.attributes.to_pylist()
         self.index = {row["id"]: index for index, row in enumerate(self.rows)}
         self.allowed = [
             index
             for index, row in enumerate(self.rows)
-            if row["id"] not in request.without
+            if row["id"] not in (*request.without, request.replace)
+            and (not request.start or self.is_free(row))
             and (not request.where or row["location"] in request.where.regions)
             and (request.max_load is None or row["load"] < request.max_load)
         ]
@@ -51,6 +55,66 @@ class Oracle:
             people, levels = pool.holders(pool.skills.ids.index(skill))
             self.holders[skill] = set(people[levels >= request.min_level.get(skill, 0)].tolist())
             self.demand[skill] = request.holders.get(skill, 1)
+
+    def is_free(self, row):
+        request = self.request
+        for offset in range((request.end - request.start).days + 1):
+            day = request.start + timedelta(offset)
+            own = (each for each in self.pool.bookings if each.expert == row["id"])
+            booked = sum(each.allocation for each in own if each.start <= day <= each.end)
+            employed = (row["since"] or "") <= str(day) <= (row["until"] or "9")
+            if not employed or booked + (request.allocation or 1) > row["capacity"]:
+                return False
+        return True
+
+    def roles_of(self, person):
+        return set(filter(None, self.rows[person].get("role", "").split("; ")))
+
+    def fills_roles(self, team):
+        request = self.request
+        seats = [role for role, count in request.roles.items() for _ in range(count)]
+        may_grow = not seats or "size" in request.limits or request.replace
+        return (may_grow or len(team) == max(len(seats), request.min_size or 0)) and any(
+            all(role in self.roles_of(person) for role, person in zip(seats, people, strict=True))
+            for people in permutations(team, len(seats))
+        )
+
+    def match(self, team):
+        request, forecast = self.request, self.forecast
+        seats = [role for role, count in request.roles.items() for _ in range(count)]
+        if seats:
+            size = len(request.with_members) + 1 if request.replace else 0
+            seats += [None] * (max(request.min_size or 0, size) - len(seats))
+        else:
+            seats = forecast.seats if forecast else [None] * max(round(sum(self.scores)), 1)
+
+        def best_seating(seats, people):
+            """Each empty seat costs 1, and so does each person who is left over."""
+            if not seats:
+                return -len(people)
+            role, options = seats[0], [best_seating(seats[1:], people) - 1]
+            for person in people:
+                own = self.roles_of(person)
+                if role is None or role in own or not (own or request.roles):
+                    chance = (forecast.in_role if forecast else {}).get(role, self.scores)[person]
+                    options.append(chance + best_seating(seats[1:], people - {person}))
+            return max(options)
+
+        together = forecast.together if forecast else {}
+        both = sum(together[a][b] for a, b in permutations(team, 2) if a in together)
+        size, levels = max(len(team), len(seats), 2), self.pool.levels.toarray()
+        ablest = [
+            max(levels[self.pool.skills.ids.index(skill), person] for person in held & set(team))
+            for skill, held in self.holders.items()
+        ]
+        expertise = 0.25 + 0.75 * sum(ablest) / len(ablest) / levels.max()
+        seating = best_seating(seats, set(team)) / len(seats)
+        return seating + 0.5 * both / (size * (size - 1)) + 0.5 * expertise
+
+    def fit(self, team):
+        counted = len(self.forecast.seats) if self.forecast and self.forecast.usual else None
+        likeliest = sorted((self.scores[person] for person in team), reverse=True)[:counted]
+        return 2 * sum(likeliest) / (len(team) + sum(self.scores))
 
     def costs(self):
         """For every valid team, its cost in each of the request's objectives."""
@@ -71,6 +135,8 @@ class Oracle:
             all(len(self.holders[s] & set(team)) >= self.demand[s] for s in request.skills)
             and set(request.with_members) <= ids
             and len(team) >= (request.min_size or 0)
+            and (not request.replace or len(team) == len(request.with_members) + 1)
+            and self.fills_roles(team)
             and not any(set(pair) <= ids for pair in request.apart)
             and all(
                 quota.least <= count <= (count if quota.most is None else quota.most)
@@ -83,7 +149,8 @@ class Oracle:
         own = self.graph.subgraph(team)
         return {
             "size": lambda: len(team),
-            "fit": lambda: 2 * sum(self.scores[p] for p in team) / (len(team) + sum(self.scores)),
+            "match": lambda: self.match(team),
+            "fit": lambda: self.fit(team),
             "price": lambda: sum(row["price"] for row in rows),
             "load": lambda: sum(row["load"] for row in rows),
             "proficiency": lambda: sum(1 / max(row["level"], 0.01) for row in rows),

@@ -1,5 +1,7 @@
 """Small pools for tests."""
 
+from dataclasses import replace
+from datetime import date, timedelta
 from itertools import combinations
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from scipy.sparse import csr_array
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.formation import Pool
 from gnnteam.formation.algorithms.network import TieGraph
+from gnnteam.formation.calendar import Booking
+from gnnteam.formation.roles import Roles
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "formation"
 
@@ -29,7 +33,38 @@ def make_pool(skills, ties=None, **attributes):
         ends = [experts.find(tie[end] for tie in ties) for end in (0, 1)]
         cost = np.array([tie[2] for tie in ties], float)
         network = TieGraph.from_ties(len(experts), *ends, cost, recent_work=cost * 7 % 3)
-    return Pool(experts, vocabulary, levels, pa.table({"id": experts.ids, **attributes}), network)
+    table = pa.table({"id": experts.ids, **attributes})
+    rated = "level" in attributes
+    return Pool(experts, vocabulary, levels, table, network, rated=rated, roles=Roles.of(table))
+
+
+def day(number):
+    return date(2127, 3, 1) + timedelta(int(number))
+
+
+def with_calendars(rng, pool):
+    """The pool with roles that overlap, part-time work, leavers, late joiners and bookings."""
+    size, table = len(pool), pool.attributes
+    roles = [
+        "lead",
+        "dev",
+        "lead; dev",
+        *rng.choice(["lead", "dev", "dev; art", ""], size - 4),
+        "art",
+    ]
+    columns = {
+        "role": rng.permutation(roles),
+        "capacity": rng.choice([1, 1, 1, 0.5], size),
+        "since": [str(day(5)) if late else None for late in rng.random(size) < 0.1],
+        "until": [str(day(6)) if soon else None for soon in rng.random(size) < 0.1],
+    }
+    for name, values in columns.items():
+        table = table.append_column(name, pa.array(values))
+    bookings = [
+        Booking(str(rng.choice(pool.experts.ids)), day(first), day(first + rng.integers(4)), 0.5)
+        for first in rng.integers(12, size=5)
+    ]
+    return replace(pool, attributes=table, roles=Roles.of(table), bookings=tuple(bookings))
 
 
 def lecture_pool():

@@ -10,6 +10,7 @@ from gnnteam.formation.checker import check_team
 from gnnteam.formation.objectives import OBJECTIVES
 from gnnteam.formation.solvers import default
 from gnnteam.formation.solvers.classical import CLASSICAL
+from tests.formation.oracle import MAXIMISED
 from tests.formation.pools import EXAMPLES, lecture_pool, make_pool, random_pool
 
 LECTURE_TASK = ("algorithms", "java", "graphics", "python")
@@ -179,7 +180,7 @@ def test_the_checker_catches_each_broken_rule(office, changes):
 def test_the_checker_measures_each_objective_as_the_solver_does(office, name):
     scores = np.linspace(0, 0.5, len(office))
     result = form(office, Request(TASK, {name: 1}, with_members=("bo",)), scores, top=1)
-    team, harder = result.teams[0], 1.001 if name in ("fit", "density") else 0.999
+    team, harder = result.teams[0], 1.001 if name in MAXIMISED else 0.999
     for factor, faults in (1, 0), (harder, 1):
         request = Request(TASK, limits={name: team.value * factor})
         assert len(check_team(office, request, team, result.connectors_join, scores)) == faults

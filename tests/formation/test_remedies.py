@@ -7,7 +7,7 @@ import pytest
 
 from gnnteam.formation.remedies import NoTeamError
 from gnnteam.runs.composing import Composer
-from tests.formation.pools import EXAMPLES, random_pool
+from tests.formation.pools import EXAMPLES, day, random_pool, with_calendars
 
 TASK = ["python", "design", "security", "statistics"]
 
@@ -40,16 +40,22 @@ def hard_request(rng, pool):
         "where": {"regions": ["north"]},
         "max_load": 2,
         "solver": "rarest-first",
+        "replace": ids[5],
     }
     chance = rng.choice([0.12, 0.3])
-    return {"skills": pool.skills.ids} | {k: v for k, v in rules.items() if rng.random() < chance}
+    request = {k: v for k, v in rules.items() if rng.random() < chance}
+    if rng.random() < 0.3:
+        request |= {"start": str(day(3)), "end": str(day(7))}
+    if rng.random() < 0.4 and not request.keys() & {"size", "max_size", "limits"}:
+        request["roles"] = str(rng.choice(["lead", "lead=2; art=2", "dev=3"]))
+    return {"skills": pool.skills.ids} | request
 
 
 def test_every_remedy_gives_a_team_and_every_refusal_has_one():
     kinds = Counter()
-    for seed in range(120):
+    for seed in range(100):
         rng = np.random.default_rng(seed)
-        composer = Composer(random_pool(rng, 6, 3, skill_chance=0.35))
+        composer = Composer(with_calendars(rng, random_pool(rng, 6, 3, skill_chance=0.35)))
         request = hard_request(rng, composer.pool)
         try:
             composer.form(**request, top=1)
@@ -63,7 +69,7 @@ def test_every_remedy_gives_a_team_and_every_refusal_has_one():
     assert kinds.keys() >= {
         *("budget", "max-size", "min-size", "limit", "quota", "unpin", "readmit", "apart"),
         *("holders", "min-level", "place", "max-load", "objective", "several"),
-        *("drop-skill", "respell-skill"),
+        *("drop-skill", "respell-skill", "role", "start", "allocation", "period", "replace"),
     }
 
 

@@ -44,7 +44,7 @@ def test_past_teams_give_jaccard_costs_and_decayed_successful_work(past):
     assert sorted(graph.edges) == [(0, 1), (1, 2), (3, 4)]
     assert graph[0][1] == pytest.approx({"weight": 1 / 3, "strength": 2, "recency": 1 / 2.25})
     assert graph[3][4] == {"weight": 0, "strength": 1, "recency": 1}
-    assert pool.levels.toarray()[0].tolist() == [2, 2, 0, 0, 0]
+    assert pool.holders(0)[0].tolist() == [0, 1]
     assert with_recency_cost(pool).network.distances_of(3)[4] == 1
 
 
@@ -99,13 +99,14 @@ def test_declared_skills_decide_what_somebody_holds(past, write):
     declaring = past.with_experts(pa.table({"id": ["a", "e"], "skills": [["X", "go"], ["x"]]}))
     for pool in with_attributes(pool_from_teams(past), file), pool_from_teams(declaring):
         assert pool.skills.ids == ("x", "y", "z", "go")
-        held = [[2, 2, 0, 0, 1], [0, 2, 1, 0, 0], [0, 0, 0, 1, 0], [1, 0, 0, 0, 0]]
-        assert pool.levels.toarray().tolist() == held
+        declared = [[1, 0, 0, 0, 1], [0] * 5, [0] * 5, [1, 0, 0, 0, 0]]
+        assert pool.declared.toarray().tolist() == declared
+        assert [pool.holders(skill)[0].tolist() for skill in (1, 2)] == [[1], [3]]
 
 
 def test_beside_declared_levels_a_count_of_teams_is_no_level(past):
     rated = pa.table({"id": ["a"], "skills": [["x"]], "skill_levels": [[1.5]]})
-    people, levels = pool_from_teams(past.with_experts(rated)).holders(0)
+    people, levels = pool_from_teams(past.with_experts(rated), min_skill_teams=1).holders(0)
     assert (people.tolist(), levels.tolist()) == ([0, 1], [1.5, 0])
 
 
@@ -141,5 +142,19 @@ def test_a_huge_team_gives_its_skills_to_all_and_ties_nobody():
         "year": [2020, 2021],
     }
     pool = pool_from_teams(Teams.from_tables(pa.table(rows)))
-    assert pool.levels.sum(axis=1).tolist() == [10_000, 2]
+    assert np.diff(pool.levels.indptr).tolist() == [10_000, 2]
     assert pool.network.cost.tolist() == [0, 0]
+
+
+def test_a_short_table_keeps_the_others_names_roles_and_working_time(past, write):
+    known = {
+        "id": ["a", "b"],
+        "name": ["Ann", "Bo"],
+        "role": [["Lead"], ["Dev"]],
+        "capacity": [0.5, 1],
+    }
+    table = write("e.csv", "Employee ID,Job title,FTE,Leaving date\nb,Lead,80%,2127-01-31\n")
+    pool = with_attributes(pool_from_teams(past.with_experts(pa.table(known))), table)
+    assert pool.attributes["name"].to_pylist()[:2] == ["Ann", "Bo"]
+    assert pool.numbers("capacity")[:2].tolist() == [0.5, 0.8]
+    assert pool.roles.usual_for([0, 1, 2]) == ["Lead", "Lead", None]

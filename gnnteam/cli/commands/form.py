@@ -1,6 +1,5 @@
 """``gnnteam form``: whole teams for one request, or for a stream of tasks."""
 
-from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,14 +11,15 @@ from gnnteam.cli.output import print_json, print_rows
 from gnnteam.cli.request_options import request_options
 
 if TYPE_CHECKING:
-    from gnnteam.formation import Formation
+    from gnnteam.formation import ComposedTeam, Formation
     from gnnteam.runs.composing import Composer
     from gnnteam.runs.search import Composition
 
 ONLY_FOR_STREAMS = ("policy", "state", "base", "relaxed", "baselines")
 FOR_THE_MODEL = ("text", "choose_skills", "given", "role", "location")
 SEARCH_SETTINGS = (*FOR_THE_MODEL, "solver", "top", "pareto", "seconds", "seed")
-NOT_FOR_STREAMS = ("skills", "objectives", "plot", *SEARCH_SETTINGS)
+PERIOD = ("start", "end", "allocation", "bookings")
+NOT_FOR_STREAMS = ("skills", "objectives", "plot", "replace", *SEARCH_SETTINGS)
 TABLES = ("experts", "ties", "skill_table", "list_separator")
 POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties")
 
@@ -29,9 +29,12 @@ POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties
 @click.option("--experts", type=INPUT_FILE, help="A table: id, skills[, price, level, ...].")
 @click.option("--ties", type=INPUT_FILE, help="A table: source, target, cost[, strength, year].")
 @click.option("--skill-table", type=INPUT_FILE, help="expert, skill[, level]; or a skills matrix.")
+@click.option(
+    "--bookings", type=INPUT_FILE, multiple=True, help="A table: expert, start, end[, allocation]."
+)
 @options.list_separator
 @click.option(
-    "--min-skill-teams", type=click.IntRange(1), default=1, help="Teams it takes to hold a skill."
+    "--min-skill-teams", type=click.IntRange(1), help="Teams it takes to hold an undeclared skill."
 )
 @click.option(
     "--min-joint-teams", type=click.IntRange(1), default=1, help="Joint teams it takes to be tied."
@@ -55,7 +58,9 @@ POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties
 @click.option("--pareto", is_flag=True, help="Return all trade-offs between the objectives.")
 @click.option("--seconds", type=float, help="Search this long, unless proven optimal sooner.")
 @options.seed
-@click.option("--stream", type=INPUT_FILE, help="Staff the tasks of a table in turn: id, skills.")
+@click.option(
+    "--stream", type=INPUT_FILE, help="Staff the tasks of a table in turn: id, skills, ..."
+)
 @click.option(
     "--policy",
     default="expload",
@@ -73,7 +78,9 @@ POOL_SETTINGS = ("min_skill_teams", "min_joint_teams", "half_life", "recent_ties
 def command(context: click.Context, **given: Any) -> None:
     """Compose teams that cover some skills, from a run, past teams or plain tables.
 
-    Objectives: fit (a run's), size, price, load, proficiency, diameter, spanning-tree, edge-sum,
+    With a run or past teams, the default is a team of the size and roles that similar teams had.
+
+    Objectives: match, fit, size, price, load, proficiency, diameter, spanning-tree, edge-sum,
     temporal, density, steiner, network-diameter, sum-distances, leader-distance, geographic,
     geographic-sum, timezone and timezone-sum.
 
@@ -85,7 +92,7 @@ def command(context: click.Context, **given: Any) -> None:
     _refuse_clashes(context)
     rules = given["request"] | {"where": given["where"] or None}
     sources = {name: given[name] for name in ("source", "text_model", *TABLES, *POOL_SETTINGS)}
-    composer = Composer.open(**sources)
+    composer = Composer.open(**sources, bookings=given["bookings"] or None)
     (_stream if given["stream"] else _form)(composer, rules, given)
 
 
@@ -94,9 +101,11 @@ def _refuse_clashes(context: click.Context) -> None:
     flags = options.typed_flags(context)
     if not given["source"] and not given["experts"]:
         context.fail("give a run, a data set of past teams, or --experts FILE")
-    if not given["stream"] and "skills" not in flags and not given["text"]:
-        context.fail("give --skills 'a; b', --text 'a description', or --stream FILE")
+    if not given["stream"] and not (flags.keys() & {"skills", "roles"} or given["text"]):
+        context.fail("give --skills 'a; b', --text 'a description', --roles or --stream FILE")
     for applies, names, fault in (
+        (given["stream"], PERIOD, "does not go with --stream; `gnnteam staff` plans by dates"),
+        ("start" not in flags or "end" not in flags, PERIOD, "needs a period: --start and --end"),
         (given["stream"], NOT_FOR_STREAMS, "does not go with --stream"),
         (not given["stream"], ONLY_FOR_STREAMS, "needs --stream"),
         (not given["text"], ("text_model", "choose_skills"), "needs --text"),
@@ -123,17 +132,22 @@ def _form(composer: "Composer", rules: dict[str, Any], given: dict[str, Any]) ->
 
 
 def _print_teams(result: "Composition") -> None:
-    people: dict[int, list[dict[str, Any]]] = defaultdict(list)
-    for row in result.rows():
-        people[row.pop("team")].append(row)
     goal = next(iter(result.objectives)) if len(result.objectives) == 1 else "weighted sum"
+    if result.usual and result.objectives.keys() & {"match", "fit"}:
+        click.echo(f"Similar past teams had {result.usual}.\n")
+    rows = result.rows()
     for number, team in enumerate(result.teams, start=1):
         value = "undefined" if team.value is None else f"{team.value:.6g}"
         bound = f"; none is better than {team.bound:.6g}" if team.status == "bounded" else ""
         click.echo(f"Team {number}: {goal} {value} ({team.status}{bound})")
-        print_rows(people[number])
+        print_rows([_person(row, team) for row in rows if row["team"] == number])
+        if team.uncovered:
+            print_rows([{"not covered": team.uncovered}])
         click.echo()
-    names = dict.fromkeys(name for team in result.teams for name in team.objectives)
+    if any(team.inferred for team in result.teams):
+        click.echo("* inferred from past teams, not declared\n")
+    values = (item for team in result.teams for item in team.objectives.items())
+    names = dict.fromkeys(name for name, value in values if value is not None)
     columns = {f"team {number}": team for number, team in enumerate(result.teams, start=1)}
     print_rows(
         [
@@ -141,6 +155,20 @@ def _print_teams(result: "Composition") -> None:
             for name in names
         ]
     )
+
+
+def _person(row: dict[str, Any], team: "ComposedTeam") -> dict[str, Any]:
+    """A row of the result's table as it is printed, with a mark on each inferred skill."""
+    person = row["expert"]
+    shown: dict[str, Any] = {name: row[name] for name in ("expert", "name", "role") if name in row}
+    if "free" in row:
+        shown["free"] = None if row["free"] is None else f"{row['free']:.0%}"
+    shown["covers"] = team.marked_skills(person, team.covers)
+    if "also_knows" in row:
+        shown["also knows"] = team.marked_skills(person, team.backups)
+    if team.newcomers:
+        shown[""] = "newcomer" if row["newcomer"] else ""
+    return shown
 
 
 def _print_front(result: "Formation") -> None:

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from gnnteam.formation.answer import ComposedTeam
+from gnnteam.formation.forecast import Forecast, Scores
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.request import Request
 
-MAXIMISED = {"fit", "density"}
+MAXIMISED = {"match", "fit", "density"}
 
 
 def exceeds(value: float, limit: float) -> bool:
@@ -28,9 +30,10 @@ class Measures:
         request: Request,
         team: ComposedTeam,
         staff: list[str],
-        scores: np.ndarray | None,
+        scores: Scores,
     ) -> None:
-        self._pool, self._request, self._team, self._scores = pool, request, team, scores
+        self._pool, self._request, self._team = pool, request, team
+        self._forecast = Forecast.of(scores, len(pool))
         self._staff = pool.experts.find(staff)
         self._everybody = pool.experts.find(team.members + team.connectors)
 
@@ -41,10 +44,11 @@ class Measures:
         staff, numbers = self._staff, self._pool.numbers
         definitions: dict[str, Callable[[], float]] = {
             "size": lambda: len(staff),
+            "match": self._match,
             "fit": self._fit,
             "price": lambda: math.fsum(numbers("price")[staff]),
             "load": lambda: math.fsum(numbers("load")[staff]),
-            "proficiency": lambda: math.fsum(1 / numbers("level")[staff].clip(0.01)),
+            "proficiency": lambda: math.fsum(1 / max(self._level(p), 0.01) for p in staff),
             "diameter": lambda: csgraph.dijkstra(self._within("cost", staff)).max(),
             "spanning-tree": lambda: self._tree("cost", staff),
             "edge-sum": lambda: self._within("cost", staff).sum() / 2,
@@ -62,9 +66,65 @@ class Measures:
         return float(definitions[name]()) if len(staff) else 0.0
 
     def _fit(self) -> float:
-        assert self._scores is not None
-        scores = np.asarray(self._scores, float)
-        return 2 * scores[self._staff].sum() / (len(self._staff) + scores.sum())
+        assert self._forecast is not None
+        scores = self._forecast.scores
+        counted = len(self._seats()) if self._forecast.usual else None
+        likeliest = np.sort(scores[self._staff])[::-1][:counted]
+        return 2 * likeliest.sum() / (len(self._staff) + scores.sum())
+
+    def _match(self) -> float:
+        from scipy.optimize import linear_sum_assignment
+
+        assert self._forecast is not None
+        staff, seats, forecast = self._staff, self._seats(), self._forecast
+        # Somebody in a seat that they cannot take leaves it empty, and has none: two misfits.
+        chances = [np.where(self._can_take(r), forecast.chances(r)[staff], -2) for r in seats]
+        matrix = np.reshape(chances, (len(seats), len(staff)))
+        seating = matrix[linear_sum_assignment(-matrix)].sum() - abs(len(seats) - len(staff))
+        both = sum(forecast.together[p][staff].sum() for p in staff if p in forecast.together)
+        size = max(len(staff), len(seats), 2)
+        expertise = [self._expertise(skill) for skill in self._team.covers] or [0.0]
+        return seating / max(len(seats), 1) + both / (2 * size * (size - 1)) + fmean(expertise) / 2
+
+    def _seats(self) -> list[str | None]:
+        assert self._forecast is not None
+        request = self._request
+        asked = [role for role, count in request.roles.items() for _ in range(count)]
+        if not asked:
+            return list(self._forecast.seats)
+        names = self._pool.require_roles().names
+        return [*names.names(names.find(asked)), *[None] * (request.size_range[0] - len(asked))]
+
+    def _can_take(self, role: str | None) -> np.ndarray:
+        if role is None:
+            return np.ones(len(self._staff), bool)
+        roles = self._pool.require_roles()
+        own = roles.shares[:, self._staff].toarray() > 0
+        return own[roles.names.find([role])[0]] | (~own.any(axis=0) & (not self._request.roles))
+
+    def _expertise(self, skill: str) -> float:
+        pool, team = self._pool, self._team
+        [row] = pool.skills.find([skill])
+        values = [0.0]
+        for person in (*team.covers[skill], *team.backups.get(skill, ())):
+            cell = row, pool.experts.find([person])[0]
+            if pool.inferred is not None and (confidence := float(pool.inferred[cell])):
+                values.append(0.1 + 0.1 * confidence)
+            else:
+                highest = pool.rated and pool.levels.max()
+                values.append(0.25 + 0.75 * pool.levels[cell] / highest if highest else 1)
+        return max(values)
+
+    def _level(self, person: int) -> float:
+        pool = self._pool
+        if pool.has("level"):
+            return pool.numbers("level")[person]
+        if not pool.rated:
+            assert pool.team_counts is not None
+            return pool.team_counts[person]
+        own = pool.levels[:, [person]].tocoo()
+        wanted = own.data[np.isin(own.row, pool.skills.find(self._request.skills))]
+        return fmean(wanted.tolist() or own.data.tolist() or [0])
 
     def _graph(self, weight: str) -> csr_array:
         network = self._pool.network

@@ -57,7 +57,7 @@ def hire(
         curves: also find each solver's profit at lower budgets, for ``Hiring.draw``.
         list_separator: what separates the items of a list in a text cell.
     """
-    pool = read_pool(experts, list_separator=list_separator)
+    pool = read_pool(experts, list_separator=list_separator, fte=False)
     market = Market(pool, read_projects(projects, profit, list_separator), capacity)
     hirer = Hirer(market, margin, seconds, seed)
     hiring = hirer.hire(budget, solver)

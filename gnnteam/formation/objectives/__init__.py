@@ -9,15 +9,17 @@ from gnnteam.errors import ConfigError
 from gnnteam.formation.choices import require_choice
 from gnnteam.formation.objectives import paths, people, ties
 from gnnteam.formation.objectives.base import Objective
+from gnnteam.formation.objectives.match import Match
 from gnnteam.formation.objectives.people import Pairwise, PerPerson, hours, kilometres
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.task import Task
 
-TIES, DATES, MODEL = "ties", "dates", "model"
+TIES, DATES, MODEL, LEVELS = "ties", "dates", "model", "levels"
 REMEDIES = {
     TIES: "a network; give --ties or past teams",
     DATES: "past teams or ties that have a year",
-    MODEL: "a trained run in place of the data",
+    MODEL: "a trained run, or past teams",
+    LEVELS: "a column 'level' in the expert table, a skill table with levels, or past teams",
 }
 
 
@@ -28,9 +30,10 @@ class Entry:
     build: Callable[[Task], Objective]
     reads: tuple[str, ...] = ()
 
-    @property
-    def columns(self) -> list[str]:
-        return [name for name in self.reads if name not in REMEDIES]
+    def columns(self, pool: Pool) -> list[str]:
+        """The experts' columns that it reads."""
+        names = ("level" if name == LEVELS else name for name in self.reads)
+        return [name for name in names if name not in REMEDIES and pool.has(name)]
 
     @property
     def reads_chances(self) -> bool:
@@ -38,7 +41,7 @@ class Entry:
 
     def bars_people(self, pool: Pool) -> bool:
         """Whether it can rule people out, for lack of a path to the team or of a value."""
-        unknown = (np.isnan(pool.numbers(name)).any() for name in self.columns)
+        unknown = (np.isnan(pool.numbers(name)).any() for name in self.columns(pool))
         return (TIES in self.reads and self.build is not ties.Density) or any(unknown)
 
     def missing(self, pool: Pool, has_scores: bool) -> str | None:
@@ -47,6 +50,7 @@ class Entry:
             TIES: pool.network is not None,
             DATES: pool.network is not None and pool.network.recency_cost is not None,
             MODEL: has_scores,
+            LEVELS: pool.has("level") or pool.rated or pool.team_counts is not None,
         }
         for name in self.reads:
             if not present.get(name, pool.has(name)):
@@ -56,10 +60,11 @@ class Entry:
 
 OBJECTIVES = {
     "size": Entry(lambda task: PerPerson(task, np.ones(len(task)))),
+    "match": Entry(Match, (MODEL,)),
     "fit": Entry(people.Fit, (MODEL,)),
     "price": Entry(lambda task: PerPerson(task, task.pool.numbers("price")), ("price",)),
     "load": Entry(lambda task: PerPerson(task, task.pool.numbers("load")), ("load",)),
-    "proficiency": Entry(lambda task: PerPerson(task, people.inverse_levels(task)), ("level",)),
+    "proficiency": Entry(lambda task: PerPerson(task, people.inverse_levels(task)), (LEVELS,)),
     "diameter": Entry(ties.Diameter, (TIES,)),
     "spanning-tree": Entry(ties.SpanningTree, (TIES,)),
     "edge-sum": Entry(ties.EdgeSum, (TIES,)),

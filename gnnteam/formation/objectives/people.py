@@ -43,7 +43,22 @@ class PerPerson(Objective):
 
 
 def inverse_levels(task: Task) -> np.ndarray:
-    return 1 / np.maximum(task.pool.numbers("level"), LOWEST_LEVEL)
+    return 1 / np.maximum(_levels(task), LOWEST_LEVEL)
+
+
+def _levels(task: Task) -> np.ndarray:
+    """The column ``level``; else the mean level in the wanted skills, or all; else past teams."""
+    pool = task.pool
+    if pool.has("level"):
+        return pool.numbers("level")
+    if not pool.rated:
+        assert pool.team_counts is not None
+        return pool.team_counts
+    means = np.zeros(len(pool))
+    for levels in pool.levels, pool.levels[task.wanted]:
+        counts = np.bincount(levels.indices, minlength=len(pool))
+        np.divide(levels.sum(axis=0), counts, out=means, where=counts > 0)
+    return means
 
 
 class Pairwise(Objective):
@@ -84,19 +99,22 @@ class Fit(Objective):
     """The F1 that a model expects between this team and the real one.
 
     With ``p`` the probabilities of membership, it is ``2 * sum(p[team]) / (len(team) + sum(p))``.
-    A plain sum would ask for everybody and a mean for one person; this settles the size itself.
+    Where many are about as likely, that would ask for them all. So if the usual size is known, only
+    as many of the team count in the sum as it has seats.
     """
 
     sign = -1
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        assert task.scores is not None
-        self._scores = task.scores
-        self._real_size = max(float(task.scores.sum()), 1e-300)
+        assert task.forecast is not None
+        self._scores = task.forecast.scores
+        self._real_size = max(float(self._scores.sum()), 1e-300)
+        self._counted = len(task.seats) if task.forecast.usual else len(task)
 
     def cost(self, team: Team) -> float:
-        return -2 * math.fsum(self._scores.take(team)) / (len(team) + self._real_size)
+        likeliest = sorted(self._scores.take(team).tolist(), reverse=True)[: self._counted]
+        return -2 * math.fsum(likeliest) / (len(team) + self._real_size)
 
     def pull(self, team: Team) -> np.ndarray:
         break_even = -self._lowest / 2
@@ -108,13 +126,16 @@ class Fit(Objective):
         forced = self._likeliest_holder[self.task.shortfall(team) > 0]
         if len(forced):
             total, size = total + forced.min(), size + 1
-        most = self.task.request.limits.get("size", math.inf)
+        most = self.task.request.size_range[1]
         for person in self._ranking:
             if size + 1 > most or self._scores[person] <= total / (size + self._real_size):
                 break
             if person not in team:
                 total, size = total + self._scores[person], size + 1
-        return -2 * total / (size + self._real_size)
+        return max(
+            -2 * total / (size + self._real_size),
+            self._floors[min(len(team), len(self._floors) - 1)],
+        )
 
     def unit(self) -> float:
         return 0.1
@@ -122,6 +143,13 @@ class Fit(Objective):
     @cached_property
     def _lowest(self) -> float:
         return self.floor(())
+
+    @cached_property
+    def _floors(self) -> np.ndarray:
+        """By size: the lowest cost of that many people or more, whatever the rules."""
+        totals = np.append(0, self._scores[self._ranking[: self._counted]].cumsum())
+        costs = -2 * totals / (np.arange(len(totals)) + self._real_size)
+        return np.minimum.accumulate(costs[::-1])[::-1]
 
     @cached_property
     def _ranking(self) -> np.ndarray:

@@ -23,6 +23,7 @@ LARGEST_TEAM_TRIMMED = 30
 LAGRANGIAN_STEPS = 400
 SMALL_CORE_CELLS = 6000
 COVERS_RATED = 30
+MATCH_STEPS = 300
 TREE_OBJECTIVES = {"steiner", "spanning-tree", "temporal", "edge-sum"}
 
 
@@ -64,7 +65,9 @@ def branch_steps(problem: Problem, effort: Effort) -> Iterator[int]:
     size = pool_size(problem)
     if size <= TINY_POOL:
         return effort.steps(sys.maxsize)
-    return effort.steps(BRANCHES if size <= SMALL_POOL else 0, share=0.5)
+    # The floors of match are too loose for so few branches to improve on a valid team.
+    futile = size > SMALL_POOL or ("match" in problem.factors and problem.best(1))
+    return effort.steps(0 if futile else BRANCHES, share=0.5)
 
 
 def search_budget(problem: Problem) -> int:
@@ -72,6 +75,8 @@ def search_budget(problem: Problem) -> int:
     size = pool_size(problem)
     if size <= TINY_POOL:
         return 60
+    if problem.used.keys() <= {"match", "size"}:
+        return MATCH_STEPS
     # Costs on the team's own ties are quick to rate and hard to lower.
     return 1500 if size <= MEDIUM_POOL else 1000 if problem.connected else 300
 
@@ -136,6 +141,8 @@ class _Search:
         problem = self.problem
         with_all = pool_size(problem) <= MEDIUM_POOL and not self.effort.brief
         seed_classically(problem, with_all)
+        if "match" in problem.factors:
+            LocalSearch(problem, self.rng).complete()
         if not self._proven():
             seed_from_network(problem, self.rng)
             self._approach_limits()

@@ -25,6 +25,10 @@ class LocalSearch:
         self._units = {name: problem.used[name].unit() for name in problem.used}
         self._polished: set[Team] = set()
 
+    def complete(self) -> None:
+        """Rate the team that a greedy choice makes of those who must be included."""
+        self._problem.rate(self._rebuilt(self._task.include, (), noise=0))
+
     def run(self, steps: Iterator[int]) -> None:
         """Each step tries one team."""
         for _, team in zip(steps, self._moves(), strict=False):
@@ -97,8 +101,20 @@ class LocalSearch:
             for person in shunned:
                 score[people == person] = np.finfo(float).max
             team = as_team([*team, people[score.argmin()]])
+        if "match" in self._problem.factors:
+            team = self._seated(team, shunned)
         if self._problem.connected and len(team) > 1:
             return self._grown(Needs.joining(len(task), team), team[0], shunned, 0) or team
+        return team
+
+    def _seated(self, team: Team, shunned: Sequence[int]) -> Team:
+        """Fill the seats that no rule demands, for as long as somebody is worth adding."""
+        while len(team) < len(self._task.seats):
+            pull = np.where(self._task.may_join(team), self._pull(team), np.inf)
+            pull[list(shunned)] = np.inf
+            if not pull.min() < 0:
+                break
+            team = as_team([*team, int(pull.argmin())])
         return team
 
     def _regrown(self, team: Team, shunned: Sequence[int], noise: float) -> Team:

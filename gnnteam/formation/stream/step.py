@@ -11,8 +11,10 @@ from gnnteam.formation.algorithms.network import TieGraph, typical
 from gnnteam.formation.algorithms.trees import Needs, greedy_tree, star, trimmed_tree
 from gnnteam.formation.problem import Problem
 from gnnteam.formation.solvers.classical import covering
+from gnnteam.formation.solvers.local_search import LocalSearch
 from gnnteam.formation.task import Team, as_team
 
+LOCAL_STEPS = 40
 MOST_CENTRES = 24
 MOST_ROOTS = 4
 BISECTIONS = 6
@@ -29,6 +31,8 @@ def rate_light_teams(problem: Problem, radius: float | None = None) -> None:
     weights = problem.person_cost
     for team in covering(problem.task, weights):
         problem.rate(problem.without_spares(team))
+    if not problem.best(1) and problem.task.headcounts and not problem.reachable:
+        LocalSearch(problem, np.random.default_rng(0)).run(iter(range(LOCAL_STEPS)))
     if problem.best(1) or not problem.task.skills:
         return
     for name, bound in problem.ceilings.items():
