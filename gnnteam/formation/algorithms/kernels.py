@@ -26,13 +26,21 @@ class Kernel(Generic[Arguments, Result]):
 
     Compiling takes seconds once and loading the cached code a third of a second in every
     process, which is more than a small request needs altogether. Both forms give the same result.
+
+    Args:
+        patience: the seconds for which it is interpreted.
+        allocates: false if neither it nor its helpers make an array. Numba then counts no
+            references, which is several times faster where calls pass many arrays.
     """
 
     def __init__(
-        self, function: Callable[Arguments, Result], patience: float = INTERPRETED_SECONDS
+        self,
+        function: Callable[Arguments, Result],
+        patience: float = INTERPRETED_SECONDS,
+        allocates: bool = True,
     ) -> None:
         self._function = function
-        self._patience = patience
+        self._patience, self._allocates = patience, allocates
         self._compiled: Any = None
         self._interpreted_seconds = 0.0
 
@@ -54,7 +62,7 @@ class Kernel(Generic[Arguments, Result]):
         while _unregistered_helpers:
             register_jitable(forceinline=True)(_unregistered_helpers.pop())
         if self._compiled is None:
-            self._compiled = numba.njit(cache=True)(self._function)
+            self._compiled = numba.njit(cache=True, _nrt=self._allocates)(self._function)
 
     def _is_light(self, args: tuple[Any, ...]) -> bool:
         largest = max(arg.size for arg in args if isinstance(arg, np.ndarray))
