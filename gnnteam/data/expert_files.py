@@ -75,6 +75,12 @@ def check_listed_ids(experts: Table, members: Collection[str]) -> None:
     ids = pc.unique(experts["id"]).to_pylist()
     refuse_lookalikes(ids, members, experts.path)
     if members and set(ids).isdisjoint(members):
+        skills = pc.unique(pc.list_flatten(experts["skills"])) if "skills" in experts else []
+        if 2 * len({skill.as_py() for skill in skills}.intersection(members)) > len(skills):
+            raise DataError(
+                f"{experts.path}: it seems to have a column for each person and a row for each "
+                "skill; call its first column 'skill'"
+            )
         logger.warning(
             f"{experts.path}: none of its ids, such as {ids[0]!r}, is among the members of the "
             f"teams, such as {min(members)!r}"

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnnteam.data.column_mapping import ColumnMapping
-from gnnteam.data.columns import AMOUNT, EXPORT_EXPERT_COLUMNS
+from gnnteam.data.columns import AMOUNT, EXPORT_EXPERT_COLUMNS, EXPORT_TEAM_COLUMNS
 from gnnteam.data.merging import stack
 from gnnteam.data.parallel_lists import grouped
 from gnnteam.data.tables import Column, RawTable, Table, open_table
@@ -19,6 +19,7 @@ from gnnteam.data.tables.text import flags
 from gnnteam.errors import DataError
 
 _ID = EXPORT_EXPERT_COLUMNS[0]
+_MEMBERS = next(column for column in EXPORT_TEAM_COLUMNS if column.name == "members")
 # In a matrix these describe the person, whatever they hold. "CV" may well be a skill.
 _DESCRIPTIONS = [column for column in EXPORT_EXPERT_COLUMNS[1:] if column.name != "text"]
 _LONG_COLUMNS = (
@@ -26,6 +27,8 @@ _LONG_COLUMNS = (
     Column("skill", required=False, aliases=("skills",)),
     Column("level", "level", required=False, aliases=("share", "proficiency"), within=AMOUNT),
 )
+_LEVEL = Column("level", "level", nullable=True, within=AMOUNT)
+_SKILL_HEADERS = ("skill", "skills", "skillname", "competency", "competence", "technology")
 _SUMS = ("total", "sum", "count", "average", "mean", "no", "#")
 
 
@@ -38,6 +41,7 @@ def read_skill_table(source: str | Path | RawTable, mapping: ColumnMapping | Non
     mapping = mapping or ColumnMapping({"members": "expert"})
     if not isinstance(source, RawTable):
         source = open_table(source, mapping.searching(_LONG_COLUMNS))
+    source = with_people_in_rows(source, mapping)
     expert, skill, level = mapping.locate(_LONG_COLUMNS, source.headers, "members")
     if not skill.header:
         return _read_matrix(source, expert, mapping)
@@ -48,6 +52,31 @@ def read_skill_table(source: str | Path | RawTable, mapping: ColumnMapping | Non
     rows = pc.list_parent_indices(lists).to_numpy()
     table = replace(table, arrow=table.arrow.take(rows), row_numbers=table.row_numbers[rows])
     return table.with_column("skill", lists.flatten())
+
+
+def with_people_in_rows(raw: RawTable, mapping: ColumnMapping) -> RawTable:
+    """The table itself or, if it has a row per skill and a column per person, its transpose."""
+    headers = [header for header in raw.headers if header]
+    if len(headers) < 2 or header_key(headers[0]) not in _SKILL_HEADERS or not len(raw):
+        return raw
+    fields = mapping.locate((*_LONG_COLUMNS, _MEMBERS), headers[1:], "members")
+    if any(field.header for field in fields if field.name != "skill"):
+        return raw
+    others = [header for header in headers[1:] if header_key(header) not in _SUMS]
+    people = [header for header in others if looks_like_levels(raw.cells(header))]
+    if 2 * len(people) <= len(others):
+        return raw
+    raw = raw.filter(flags(raw.cells(headers[0]).text().is_valid()))
+    columns = [cells for header in dict.fromkeys(people) for cells in raw.cells_under(header)]
+    for cells in columns:  # Here a bad cell can still be named by its own row.
+        raw.convert(cells, _LEVEL)
+    levels = np.array([cells.text().to_numpy(zero_copy_only=False) for cells in columns])
+    turned = pa.table(
+        [[cells.header for cells in columns], *(pa.array(row, pa.string()) for row in levels.T)],
+        names=["expert", *raw.cells(headers[0]).text().to_pylist()],
+    )
+    header_row = np.full(len(columns), raw.sheet.row_numbers[0] - 1)
+    return replace(raw, sheet=replace(raw.sheet, cells=turned, row_numbers=header_row))
 
 
 def as_declarations(table: Table) -> Table:
@@ -86,11 +115,10 @@ def _read_matrix(raw: RawTable, expert: Column, mapping: ColumnMapping) -> Table
             f"{raw.path}: no column 'skill', and no column of levels; give a row for each expert "
             "and skill, or a column for each skill with levels such as 1 to 5"
         )
-    level = Column("level", "level", nullable=True, within=AMOUNT)
     columns = [cells for header in skills for cells in raw.cells_under(header)]
     parts = []
     for cells in columns:
-        levels = raw.convert(cells, level)
+        levels = raw.convert(cells, _LEVEL)
         rows = np.flatnonzero(flags(pc.greater(levels, 0)))
         names = pa.repeat(cells.header, len(rows))
         parts.append(pa.table({"row": rows, "skill": names, "level": levels.take(rows)}))

@@ -289,3 +289,39 @@ def test_remembered_filters_spare_what_is_known(tmp_path):
     later = write(tmp_path / "b.csv", "skills,members\ngo,a; b\ngo,a; c; d\n")
     teams = read_like(known, [later]).teams
     assert (teams.to_table()["members"].to_pylist(), teams.made_up_ids) == ([["a"]], True)
+
+
+def imported_from(folder, **tables):
+    for name, text in tables.items():
+        write(folder / f"{name}.csv", text)
+    return import_data(folder).teams
+
+
+@pytest.mark.parametrize("beside", [["projects"], ["hr"], ["projects", "hr", "matrix"]])
+@pytest.mark.parametrize("ids", ["E", "X"])
+def test_missing_members_are_blamed_on_the_timesheet(tmp_path, beside, ids):
+    timesheet = f"Project,Staff No,Hours\nP1,{ids}1,3\nP1,{ids}2,4\nP2,{ids}3,5\n"
+    with pytest.raises(DataError, match=r"timesheet\.csv: .*--column members="):
+        imported_from(tmp_path, timesheet=timesheet, **{name: EXPORT[name] for name in beside})
+
+
+def test_remarks_on_single_entries_do_not_become_the_teams(tmp_path):
+    rows = [
+        f"P{row // 10},E{row % 10},1,Go,{'Acme' * (row % 10 == 0)},"
+        f"{'at the dentist' * (row == 3)},{f'ticket {row}' * (row in (4, 5))}"
+        for row in range(40)
+    ]
+    timesheet = "\n".join(["Project,Employee ID,Hours,Skills,Client,Comment,Ticket", *rows])
+    columns = imported_from(tmp_path, timesheet=timesheet).columns.column_names
+    assert set(columns) & {"Client", "Comment", "Ticket"} == {"Client"}
+
+
+def test_a_matrix_may_have_a_column_for_each_person(tmp_path):
+    others = {name: EXPORT[name] for name in ("timesheet", "projects", "hr")}
+    expected = imported_from(tmp_path, **others, matrix=EXPORT["matrix"]).experts
+    turned = "Skill,Area,E1,E2,E4,Total\nC,Systems,,,2,2\nC#,Web,0,,5,5\nReact,Web,4,,x,5\n"
+    assert imported_from(tmp_path, matrix=turned).experts == expected
+    with pytest.raises(DataError, match=r"matrix\.csv, row 3: 'lots' in column 'E4'"):
+        imported_from(tmp_path, matrix=turned.replace(",5,", ",lots,"))
+    with pytest.raises(DataError, match="call its first column 'skill'"):
+        imported_from(tmp_path, matrix=turned.replace("Skill,", "Employee ID,"))

@@ -41,6 +41,8 @@ _OF_LISTED_TEAM = with_aliases(
     {"title": ("name",)},
 )
 _SHARE_OF_SLIPS = 0.1
+# These are about one entry, even where a team has just one.
+_REMARKS = ("comment", "comments", "note", "notes", "remark", "remarks", "memo")
 _LISTS = ("members", "roles", "hours")
 
 
@@ -133,7 +135,9 @@ def _shared_by_team(
             continue
         firsts, own = (_folded(each) for each in (values.take(team_of_row), rows[name]))
         differing = flags(pc.not_equal(firsts, own)).sum()
-        if name in (*_OF_TEAM, *wanted) or differing <= _SHARE_OF_SLIPS * (len(rows) - count):
+        further = (len(own) - own.null_count) - (count - values.null_count)
+        is_shared = differing <= _SHARE_OF_SLIPS * further and header_key(name) not in _REMARKS
+        if name in (*_OF_TEAM, *wanted) or is_shared:
             shared[name] = values
             if name != "date":
                 note = f"rows gave another {name} than their team's first, which holds"

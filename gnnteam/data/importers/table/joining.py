@@ -28,6 +28,7 @@ from gnnteam.data.importers.table.people import read_people
 from gnnteam.data.importers.titles import title_skills
 from gnnteam.data.ledger import Ledger
 from gnnteam.data.merging import stack, with_column
+from gnnteam.data.skill_tables import with_people_in_rows
 from gnnteam.data.streams import plain_name
 from gnnteam.data.tables.headers import header_key
 from gnnteam.data.tables.reading import open_tables
@@ -106,7 +107,8 @@ def _open(
                 raise
             ledger.leave_out(path, error)
         else:
-            yield from ((Candidate(raw, mapping, options), path) for raw in raws)
+            for raw in raws:
+                yield Candidate(with_people_in_rows(raw, mapping), mapping, options), path
 
 
 def _by_kind(
@@ -138,7 +140,7 @@ def _by_kind(
 
 def _nothing_to_read(tables: list[Candidate], ledger: Ledger) -> DataError:
     """The complaint about the table that came closest."""
-    closest = max(tables, key=lambda table: len(table.of_teams), default=None)
+    closest = max(tables, key=lambda each: (each.lacks_members, len(each.of_teams)), default=None)
     if closest is not None and (closest.of_teams or len(ledger.left_out) == 1):
         return DataError(ledger.left_out[closest.raw.path])
     return DataError(

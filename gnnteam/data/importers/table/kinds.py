@@ -93,6 +93,12 @@ class Candidate:
         return len(self.ids.people) < len(self.member_lists.flatten())
 
     @property
+    def lacks_members(self) -> bool:
+        """Whether it seems to be a timesheet whose people are under an unknown header."""
+        has_seats = self.has("hours") or self.has("roles")
+        return has_seats and not self.has("members") and len(self.ids.teams) < len(self.team_ids)
+
+    @property
     def names_one_person(self) -> bool:
         """Whether nothing hints at lists of members, or at rows that describe whole teams."""
         plural = header_key(self.of_teams["members"]) in _PLURALS
@@ -120,6 +126,11 @@ def sort_tables(
     main = max(with_members, key=_claim_to_be_main, default=None)
     if main is not None and known.people and _is_about_people(main, None, known):
         main = None
+    if main is not None and _is_about_people(main, None, known):
+        # A staff list would otherwise pass for the teams, and take the blame for what they lack.
+        for timesheet in (table for table in tables if table.lacks_members):
+            refuse_unnamed_key(timesheet, main, Ids(people=main.ids.people))
+            raise no_column(timesheet.raw, "members", timesheet.of_teams)
     if main is not None:
         yield main, _layout(main, known)
         known |= main.ids
