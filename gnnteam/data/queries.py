@@ -47,13 +47,7 @@ def read_queries(
         context: the teams' context columns. Those that the file has come under ``context_key``.
             Such a header means the context alone, even if it is ``region`` or ``role``.
     """
-    given = [Column(name, "labels", required=False) for name in context if name != "location"]
-    taken = {header_key(column.name) for column in given}
-    columns = [
-        replace(column, aliases=tuple(a for a in column.aliases if header_key(a) not in taken))
-        for column in QUERY_COLUMNS
-        if header_key(column.name) not in taken
-    ]
+    columns, given = beside_context(QUERY_COLUMNS, [name for name in context if name != "location"])
     table = read_table(path, [*columns, *given], list_separator=list_separator)
     parts = [*(column.name for column in _SUFFICIENT), *context]
     if not any(name in table for name in parts):
@@ -66,6 +60,20 @@ def read_queries(
     if "skills" in table:
         return table
     return table.with_column("skills", pa.array([[]] * len(table), pa.list_(pa.string())))
+
+
+def beside_context(
+    columns: Sequence[Column], context: Sequence[str]
+) -> tuple[list[Column], list[Column]]:
+    """``columns`` without the headers that the context takes, and the context's own columns."""
+    given = [Column(name, "labels", required=False) for name in context]
+    taken = {header_key(name) for name in context}
+    own = [
+        replace(column, aliases=tuple(a for a in column.aliases if header_key(a) not in taken))
+        for column in columns
+        if header_key(column.name) not in taken
+    ]
+    return own, given
 
 
 def context_key(name: str) -> str:

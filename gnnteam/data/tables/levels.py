@@ -9,12 +9,16 @@ from gnnteam.data.tables.cells import Cells
 from gnnteam.data.tables.numbers import to_numbers
 from gnnteam.data.tables.text import matches
 
-_LEVELS = {
-    **dict.fromkeys(("no", "n", "false"), "0"),
-    **dict.fromkeys(("x", "✓", "✔", "yes", "y", "true", "novice", "beginner", "basic"), "1"),
+LEVEL_NAMES = {
+    **dict.fromkeys(("novice", "beginner", "basic"), "1"),
     "intermediate": "2",
     "advanced": "3",
     "expert": "4",
+}
+_LEVELS = {
+    **dict.fromkeys(("no", "n", "false"), "0"),
+    **dict.fromkeys(("x", "✓", "✔", "yes", "y", "true"), "1"),
+    **LEVEL_NAMES,
 }
 _LABELLED = r"^(\d+) ?[-:(=\x{2013}] ?\pL.*"  # Such as "3 - Advanced".
 

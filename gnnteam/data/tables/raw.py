@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -78,6 +79,10 @@ class RawTable:
     def cells_under(self, header: str) -> list[Cells]:
         """Every column with this header."""
         return [self._cells(place) for place, name in enumerate(self.headers) if name == header]
+
+    def filter(self, rows: np.ndarray) -> Self:
+        """The rows that a boolean array marks."""
+        return replace(self, sheet=self.sheet.filter(rows))
 
     def read(
         self,

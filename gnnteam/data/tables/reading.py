@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -32,8 +32,17 @@ _READERS: dict[str, Callable[[Path, Sequence[Column], bool], Sheet]] = {
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
 }
 TABLE_SUFFIXES = tuple(filter(None, _READERS))
+
+
+@runtime_checkable
+class HasTable(Protocol):
+    """A result that is a table, such as a plan."""
+
+    def to_table(self) -> pa.Table: ...
+
+
 # A pandas data frame serves too.
-TableSource: TypeAlias = str | Path | pa.Table | RawTable | Sequence[Mapping[str, Any]]
+TableSource: TypeAlias = str | Path | pa.Table | RawTable | HasTable | Sequence[Mapping[str, Any]]
 
 
 def read_table(
@@ -93,6 +102,8 @@ def open_source(source: TableSource, columns: Sequence[Column], name: str) -> Ra
         return source
     if isinstance(source, str | os.PathLike):
         return open_table(Path(source).expanduser(), columns)
+    if isinstance(source, HasTable):
+        source = source.to_table()
     if isinstance(source, pa.Table):
         rows = source.to_pylist()
     elif hasattr(source, "to_dict"):  # Arrow refuses a data frame's columns of mixed types.

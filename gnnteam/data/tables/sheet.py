@@ -38,7 +38,10 @@ class Sheet:
                 repeats_header &= pc.equal(column.fill_null(""), name).to_numpy()
             else:
                 repeats_header[:] = False
-        kept = filled & ~repeats_header
+        return self.filter(filled & ~repeats_header)
+
+    def filter(self, kept: np.ndarray) -> Self:
+        """The rows that a boolean array marks."""
         if kept.all():
             return self
         return replace(self, cells=self.cells.filter(kept), row_numbers=self.row_numbers[kept])

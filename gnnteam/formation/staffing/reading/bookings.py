@@ -1,10 +1,9 @@
 """Existing work and holidays. A plan that gnnteam wrote is such a table too."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,21 +14,20 @@ from gnnteam.data.tables.headers import header_key
 from gnnteam.data.tables.text import flags, matches
 from gnnteam.formation.calendar import Booking
 from gnnteam.formation.pool import Pool
+from gnnteam.formation.staffing.reading.columns import (
+    ALLOCATION,
+    END,
+    START,
+    allocations_of,
+    called_off,
+    days_of,
+    warn_of_hours,
+)
 from gnnteam.formation.staffing.reading.people import NOBODY, Directory
-from gnnteam.formation.staffing.reading.periods import END, START, days_of
 from gnnteam.guard import spares_inputs
 
 logger = logging.getLogger(__name__)
 
-ALLOCATION = Column(
-    "allocation",
-    "allocation",
-    required=False,
-    aliases=(
-        *("allocation %", "% allocation", "allocated", "allocated %", "allocation percent"),
-        *("fte", "fte %", "percent", "percentage", "%", "share"),
-    ),
-)
 _LEAVE_HEADERS = ("leave_type", "absence_type", "time_off_type", "leave", "absence", "holiday")
 BOOKING_COLUMNS = (
     Column(
@@ -53,15 +51,12 @@ BOOKING_COLUMNS = (
         ),
     ),
     Column("role", required=False),
-    Column("covers", required=False),
-    Column("status", required=False),
+    Column("covers", "labels", required=False),
 )
-_CALLED_OFF = r"(?i)^(cancell?ed|rejected|declined|denied|withdrawn|deleted)$"
 _LEAVE = (
     r"(?i)^((\pL+ )?(holidays?|leave)|vacation|pto|ooo|(time |day )?off|out of office|"
     r"sick(ness)?|absen(t|ce)|sabbatical|urlaub|congés?|vacaciones)$"
 )
-_TIME_HEADER = re.compile(r"hours|hrs|days(per|/|a)w")
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +93,7 @@ class BookingRows:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The rows of all parts, of which there may be none."""
-        day = "datetime64[D]"
-        kinds = np.int64, day, day, float, object, object, bool, bool, object, np.int64
+        kinds = "int64", *["datetime64[D]"] * 2, "float64", "O", "O", "bool", "bool", "O", "int64"
         return cls(
             *(
                 np.concatenate([np.empty(0, kind), *(getattr(part, field.name) for part in parts)])
@@ -107,11 +101,35 @@ class BookingRows:
             )
         )
 
+    @classmethod
+    def combined(cls, tables: Sequence[Self]) -> Self:
+        """As ``joined``, but a row that two tables share counts once.
+
+        Once a plan is in the booking system, its export and the plan have the same rows.
+        """
+        rows = cls.joined(tables)
+        if len(tables) < 2:
+            return rows
+        table_of_row = np.repeat(range(len(tables)), list(map(len, tables)))
+        keys = rows.values("experts", "starts", "ends", "allocations", "projects")
+        chosen: dict[tuple[Any, ...], int] = {}
+        for key, table, is_planned in zip(keys, table_of_row, rows.is_planned, strict=True):
+            if is_planned or key not in chosen:  # A plan's row also has the role.
+                chosen[key] = table
+        return rows[np.array([chosen[key] for key in keys]) == table_of_row]
+
     def to_bookings(self, pool: Pool) -> tuple[Booking, ...]:
         """As a ``Calendar`` takes them."""
-        columns = self.starts, self.ends, self.allocations, self.projects
-        ids = pool.experts.names(self.experts.tolist())
-        return tuple(map(Booking, ids, *(column.tolist() for column in columns)))
+        rows = self.values("experts", "starts", "ends", "allocations", "projects")
+        return tuple(Booking(pool.experts.ids[expert], *rest) for expert, *rest in rows)
+
+    def is_short_leave(self, days: int) -> np.ndarray:
+        """Marks the absences that last up to so many days."""
+        return self.is_leave & ((self.ends - self.starts).astype(int) < days)
+
+    def values(self, *names: str) -> list[tuple[Any, ...]]:
+        """Some fields of each row, as plain Python values."""
+        return list(zip(*(getattr(self, name).tolist() for name in names), strict=True))
 
     def place(self, index: int) -> str:
         """Such as ``bookings.csv, row 7``."""
@@ -136,28 +154,25 @@ def read_bookings(
     parts = [
         _read(open_source(source, BOOKING_COLUMNS, name), directory) for source in _each(sources)
     ]
-    bookings = BookingRows.joined(parts)
-    if len(parts) > 1:
-        bookings = _without_repeats(bookings, np.repeat(range(len(parts)), list(map(len, parts))))
+    bookings = BookingRows.combined(parts)
     return bookings if empty_seats else bookings[bookings.experts != NOBODY]
 
 
 def _each(sources: TableSource | Sequence[TableSource] | None) -> list[TableSource]:
     if not isinstance(sources, list | tuple):
-        return [] if sources is None else [sources]  # type: ignore[list-item]
+        return [] if sources is None else [sources]
     return [sources] if sources and isinstance(sources[0], Mapping) else list(sources)
 
 
 def _read(raw: RawTable, directory: Directory) -> BookingRows:
     if not any(raw.headers) and not raw.path.is_file():  # An empty list has no headers.
         return BookingRows.joined([])
+    raw = raw.filter(~called_off(raw))
     table = raw.read(BOOKING_COLUMNS, allow_empty=True)
     warn_of_hours(table)
     is_plan = "covers" in table and "project" in table
-    kept = ~matches(_texts(table, "status"), _CALLED_OFF)
-    if not is_plan:
-        _warn_of_nobody(table.filter(kept))
-        kept &= flags(table["expert"].is_valid())
+    kept = flags(table["expert"].is_valid()) | is_plan
+    _warn_of_nobody(table.filter(~kept))
     no_end = flags(raw.cells(table.headers["end"]).words().is_null())
     for row in np.flatnonzero(no_end & kept)[:1].tolist():
         table.fail(
@@ -179,25 +194,8 @@ def _read(raw: RawTable, directory: Directory) -> BookingRows:
     )
 
 
-def allocations_of(table: Table) -> np.ndarray:
-    """Each row's share of full time, which is 1 unless it gives another."""
-    if "allocation" not in table:
-        return np.ones(len(table))
-    return table["allocation"].fill_null(1).to_numpy()
-
-
-def warn_of_hours(table: Table) -> None:
-    """Point out part-time work that is given in hours, and would pass for full time."""
-    timed = [header for header in table.ignored if _TIME_HEADER.search(header_key(header))]
-    if timed and "allocation" not in table:
-        logger.warning(
-            f"{table.path}: column {timed[0]!r} is not read, so every row is full time; give "
-            "part-time work in a column 'allocation', as 50% or 0.5"
-        )
-
-
 def _warn_of_nobody(table: Table) -> None:
-    if len(rows := table.row_numbers[flags(table["expert"].is_null())]):
+    if len(rows := table.row_numbers):
         others = f", like {len(rows) - 1:,} more" if len(rows) > 1 else ""
         logger.warning(f"{table.path}, row {rows[0]}: it names nobody and is left out{others}")
 
@@ -206,14 +204,3 @@ def _texts(table: Table, column: str) -> pa.ChunkedArray:
     if column not in table:
         return pa.chunked_array([pa.repeat("", len(table))])
     return pc.fill_null(table[column], "")
-
-
-def _without_repeats(bookings: BookingRows, table_of_row: np.ndarray) -> BookingRows:
-    """Once a plan is in the booking system, its export and the plan have the same rows."""
-    names = "experts", "starts", "ends", "allocations", "projects"
-    keys = list(zip(*(getattr(bookings, name).tolist() for name in names), strict=True))
-    chosen: dict[tuple[object, ...], int] = {}
-    for key, table, is_planned in zip(keys, table_of_row, bookings.is_planned, strict=True):
-        if is_planned or key not in chosen:  # A plan's row also has the role.
-            chosen[key] = table
-    return bookings[np.array([chosen[key] for key in keys]) == table_of_row]

@@ -43,6 +43,15 @@ class Directory:
             f"nobody has the id or name {text!r}{hint}; correct it, or add them to the experts"
         )
 
+    def find_listed(self, text: str, separator: str | None = None) -> tuple[str, ...]:
+        """The ids of those in a list. Commas separate too, unless they are in somebody's name."""
+        experts: list[int] = []
+        for part in text.split(separator) if separator else re.split(r"[;\n|]", text):
+            is_one = separator or self._by_name.get(_name_key(part)) or _id_key(part) in self._by_id
+            pieces = [part] if is_one else part.split(",")
+            experts += map(self.find, filter(None, map(str.strip, pieces)))
+        return tuple(self._pool.experts.names(dict.fromkeys(experts)))
+
     def find_column(self, table: Table, column: str) -> np.ndarray:
         """The expert in each row, or ``NOBODY`` for an empty cell. An error names the row."""
         encoded = table[column].combine_chunks().dictionary_encode()

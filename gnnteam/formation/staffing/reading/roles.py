@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import DataError, did_you_mean
+from gnnteam.formation.pool import Pool
 from gnnteam.formation.staffing.problem import MOST_SEATS, Seat
 
 _ROLES_LISTED = 12
@@ -51,6 +52,20 @@ def parse_seats(roles: Roles, known: FoldedVocabulary) -> tuple[Seat, ...]:
             raise DataError(f"the roles add up to over {MOST_SEATS:,} seats; ask for fewer")
         seats += [Seat(role, _allocation(item))] * count
     return tuple(seats)
+
+
+def spell_roles(seats: Iterable[Seat]) -> str:
+    """The text that ``parse_seats`` reads as those of these seats that have a role."""
+    return "; ".join(
+        f"{seat.role}={count}" + (f" at {100 * seat.allocation:.6g}%" if seat.allocation else "")
+        for seat, count in Counter(seats).items()
+        if seat.role
+    )
+
+
+def role_names(pool: Pool) -> FoldedVocabulary:
+    """The roles that a pool's experts can fill, if any."""
+    return pool.roles.names if pool.roles else FoldedVocabulary(())
 
 
 def find_role(name: str, known: FoldedVocabulary) -> str | None:

@@ -1,0 +1,73 @@
+"""The columns that projects and bookings share: days, allocation and status."""
+
+import logging
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from gnnteam.data.tables import Column, RawTable, Table
+from gnnteam.data.tables.headers import header_key
+from gnnteam.data.tables.text import matches
+
+logger = logging.getLogger(__name__)
+
+START = Column(
+    "start", "first day", aliases=("start_date", "from", "from_date", "date_from", "first_day")
+)
+END = Column(
+    "end",
+    "last day",
+    nullable=True,  # The year 9999 is read as empty.
+    aliases=("end_date", "to", "to_date", "date_to", "last_day", "until", "finish", "finish_date"),
+)
+ALLOCATION = Column(
+    "allocation",
+    "allocation",
+    required=False,
+    aliases=(
+        *("allocation %", "% allocation", "allocated", "allocated %", "allocation percent"),
+        *("fte", "fte %", "percent", "percentage", "%", "share"),
+    ),
+)
+NO_END = np.datetime64("9999-12-31")
+_STATUS_HEADERS = ("status", "stage")
+_CALLED_OFF = r"^(cancell?ed|rejected|declined|denied|withdrawn|deleted|(closed\W+)?lost)$"
+_TIME_HEADER = re.compile(r"hours|hrs|days(per|/|a)w")
+
+
+def days_of(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's first and last day, as ``datetime64[D]``. An empty end is ``NO_END``."""
+    starts = table["start"].cast(pa.date32()).to_numpy()
+    ends = table["end"].fill_null(str(NO_END)).cast(pa.date32()).to_numpy()
+    for row in np.flatnonzero(ends < starts)[:1].tolist():
+        table.fail(
+            row, f"it ends on {ends[row]}, before its start on {starts[row]}; correct one of them"
+        )
+    return starts, ends
+
+
+def allocations_of(table: Table) -> np.ndarray:
+    """Each row's share of full time, which is 1 unless it gives another."""
+    if "allocation" not in table:
+        return np.ones(len(table))
+    return table["allocation"].fill_null(1).to_numpy()
+
+
+def warn_of_hours(table: Table) -> None:
+    """Point out part-time work that is given in hours, and would pass for full time."""
+    timed = [header for header in table.ignored if _TIME_HEADER.search(header_key(header))]
+    if timed and "allocation" not in table:
+        logger.warning(
+            f"{table.path}: column {timed[0]!r} is not read, so every row is full time; give "
+            "part-time work in a column 'allocation', as 50% or 0.5"
+        )
+
+
+def called_off(raw: RawTable) -> np.ndarray:
+    """Marks the rows whose status says that they will not happen."""
+    marks = np.zeros(len(raw), bool)
+    for header in raw.headers:
+        if header_key(header) in _STATUS_HEADERS:
+            marks |= matches(raw.cells(header).words(), _CALLED_OFF)
+    return marks
