@@ -40,11 +40,12 @@ if TYPE_CHECKING:
     from gnnteam.fairness.terms.base import FairnessTerm as FairnessTerm
     from gnnteam.formation.attribution.attribute import Attributions as Attributions
     from gnnteam.formation.attribution.attribute import attribute_skills as attribute_skills
-    from gnnteam.formation.diagnosis import NotFoundError as NotFoundError
     from gnnteam.formation.groups.grouping import Grouping as Grouping
     from gnnteam.formation.groups.grouping import study_groups as study_groups
     from gnnteam.formation.hiring.answer import Hiring as Hiring
     from gnnteam.formation.hiring.hire import hire as hire
+    from gnnteam.formation.remedies import NotFoundError as NotFoundError
+    from gnnteam.formation.staffing.output.result import StaffingPlan as StaffingPlan
     from gnnteam.graph.build import build_graph as build_graph
     from gnnteam.graph.candidates import CandidateLogits as CandidateLogits
     from gnnteam.graph.csr import Csr as Csr
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from gnnteam.runs.run import open_run as open_run
     from gnnteam.runs.search import Composition as Composition
     from gnnteam.runs.search import SearchOptions as SearchOptions
+    from gnnteam.runs.staffing import staff as staff
     from gnnteam.runs.task_stream import StaffedTasks as StaffedTasks
     from gnnteam.runs.team_chances import TeamChance as TeamChance
     from gnnteam.server.listening import serve as serve
@@ -131,7 +133,7 @@ _MODULES = {
     "ModelConfig": "models.model",
     "NegativeSampler": "training.losses.negatives",
     "NeuralModel": "models.model",
-    "NotFoundError": "formation.diagnosis",
+    "NotFoundError": "formation.remedies",
     "Query": "recommend.query",
     "Recommendation": "recommend.answer",
     "Requests": "models.requests",
@@ -144,6 +146,7 @@ _MODULES = {
     "Scores": "models.model",
     "SearchOptions": "runs.search",
     "StaffedTasks": "runs.task_stream",
+    "StaffingPlan": "formation.staffing.output.result",
     "Step": "models.model",
     "Sweep": "training.tuning.trials",
     "Tabular": "data.tabular",
@@ -174,6 +177,7 @@ _MODULES = {
     "save": "data.loading",
     "serve": "server.listening",
     "split_graph": "evaluation.graph_split",
+    "staff": "runs.staffing",
     "study_groups": "formation.groups.grouping",
     "sweep": "training.tuning.sweep",
     "to_dgl": "graph.dgl",

@@ -13,6 +13,7 @@ from gnnteam.cli import main
 from gnnteam.diversity import read_pool
 from gnnteam.errors import ConfigError
 from gnnteam.formation import AttributionSettings, Request
+from gnnteam.runs.staffing_settings import StaffingSettings
 from tests.formation.pools import EXAMPLES
 
 PLAYERS = EXAMPLES.parent / "diverse-team" / "players.csv"
@@ -36,6 +37,7 @@ COUNTERPARTS = {
     "recommend": ["Run.recommend", "Run.recommend_file", "open_run"],
     "score-team": ["Run.score_team", "Run.score_teams", "Run.evaluate_chances"],
     "serve": ["serve"],
+    "staff": ["staff", "Run.staff", "Composer.open"],
     "study-groups": ["study_groups"],
     "sweep": ["sweep"],
     "train": ["train", "train_folds"],
@@ -54,6 +56,7 @@ KEYWORDS = {
     "recommend": ([gnnteam.Limits, gnnteam.Reranking], set()),
     "score-team": ([], {"evaluate"}),
     "serve": ([], set()),
+    "staff": ([StaffingSettings, Request, gnnteam.Limits], {"page"}),
     "study-groups": ([], set()),
 }
 OF_EVERY_COMMAND = {"run", "gpu", "out", "plot", "as_json"}

@@ -1,6 +1,7 @@
 """Several options that reach a command as one argument."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
@@ -9,24 +10,32 @@ import click
 Command = Callable[..., None]
 
 
-def option_group(
-    argument: str, **options: tuple[str, dict[str, Any]]
-) -> Callable[[Command], Command]:
+@dataclass(frozen=True)
+class OptionGroup:
+    """A decorator of commands. ``option_group`` makes one."""
+
+    argument: str
+    options: dict[str, tuple[str, dict[str, Any]]]
+
+    def __call__(self, command: Command) -> Command:
+        @wraps(command)
+        def gathered(**given: Any) -> None:
+            values = {name: given.pop(name) for name in self.options}
+            typed = {name: value for name, value in values.items() if value not in (None, (), {})}
+            command(**given, **{self.argument: typed})
+
+        for name, (flag, settings) in reversed(self.options.items()):
+            click.option(flag, name, **settings)(gathered)
+        return gathered
+
+    def only(self, *names: str) -> "OptionGroup":
+        """The same group with just some of its options."""
+        return OptionGroup(self.argument, {name: self.options[name] for name in names})
+
+
+def option_group(argument: str, **options: tuple[str, dict[str, Any]]) -> OptionGroup:
     """Each of ``options`` is a flag with click's settings for it.
 
     The command's ``argument`` is a dict of those that were given, under the names of ``options``.
     """
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def gathered(**given: Any) -> None:
-            values = {name: given.pop(name) for name in options}
-            command(
-                **given, **{argument: {n: v for n, v in values.items() if v not in (None, (), {})}}
-            )
-
-        for name, (flag, settings) in reversed(options.items()):
-            click.option(flag, name, **settings)(gathered)
-        return gathered
-
-    return decorate
+    return OptionGroup(argument, options)

@@ -65,6 +65,9 @@ def _cell(value: Any) -> str:
         if abs(value) >= 1e15:  # Further digits would be noise.
             return f"{value:.6g}"
         return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.2f}"
-    text = "; ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    # Control characters in users' text would steer the terminal.
+    return printable("; ".join(map(str, value)) if isinstance(value, list | tuple) else str(value))
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which users' text could steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -44,8 +44,11 @@ from gnnteam.store.sources import note_run
 from gnnteam.store.state import State, load_test_teams
 
 if TYPE_CHECKING:
+    from gnnteam.data.tables import TableSource
+    from gnnteam.formation.staffing.output.result import StaffingPlan
     from gnnteam.runs.composing import Composer
     from gnnteam.runs.search import Composition
+    from gnnteam.runs.staffing import Tables
 
 Given = Mapping[str, str | Sequence[str]]
 
@@ -202,6 +205,23 @@ class Run:
         ``given`` and ``top``. To add tables of prices or ties, use ``Composer.open``.
         """
         return self.composer.form(skills, text, **fields)
+
+    @spares_inputs
+    def staff(
+        self,
+        projects: "TableSource",
+        bookings: "Tables" = None,
+        previous: "TableSource | None" = None,
+        **settings: Any,
+    ) -> "StaffingPlan":
+        """Fill the seats of many ``projects`` together, around existing ``bookings``.
+
+        Given the ``previous`` plan, it changes as little as it can. ``gnnteam.staff`` explains
+        the tables and the ``settings``, such as ``weights``, ``seconds`` and ``without``.
+        """
+        from gnnteam.runs.staffing import staff  # The solvers are slow to load.
+
+        return staff(self, projects, bookings, previous, **settings)
 
     def score_team(self, members: Sequence[str], skills: Sequence[str] = ()) -> TeamChance:
         """The chance that a proposed team succeeds, and what pushes it up or down."""

@@ -58,7 +58,7 @@ def test_every_output_of_every_command_is_refused_where_it_would_do_harm(cli, co
             assert "part of the run" in refused(name, flag, part)
             tried += 1
         for first, second in itertools.permutations(options_of(name, OutputPath), 2):
-            same = "x.png" if first.name == "plot" else "x.csv"
+            same = {"plot": "x.png", "page": "x.html"}.get(first.name, "x.csv")
             assert "one file" in refused(name, first.opts[0], same, second.opts[0], f"./{same}")
     assert tried > 20
     assert contents() == before
