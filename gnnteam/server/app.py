@@ -15,18 +15,19 @@ from fastapi.staticfiles import StaticFiles
 
 from gnnteam import __version__
 from gnnteam.errors import GnnteamError
-from gnnteam.server import lookup_routes, routes
+from gnnteam.server import lookup_routes, routes, staffing
 from gnnteam.server.disclosure import Disclosure, WithheldError
 from gnnteam.server.guard import Access, Guard
 from gnnteam.server.responses import StateHeader
 from gnnteam.server.schemas import FormRequest, Problem, RecommendRequest
 from gnnteam.server.served import Watched
 from gnnteam.server.solving import BusyError, Solvers
+from gnnteam.server.staffing_schemas import StaffRequest
 from gnnteam.settings import Location, describe_problems, dotted
 
 STATIC = Path(__file__).with_name("static")
 # Whose fields are suggested for a misspelt one, by operation.
-BODIES: dict[str, Any] = {"recommend": RecommendRequest, "form": FormRequest}
+BODIES: dict[str, Any] = {"recommend": RecommendRequest, "form": FormRequest, "staff": StaffRequest}
 REFUSALS = {
     400: "Malformed JSON, or an unknown Host header",
     401: "The token is missing or wrong",
@@ -64,7 +65,7 @@ def create_app(
     }
     # The guard checks the token. This only tells clients of it, in the API's description.
     bearer = [Depends(HTTPBearer(auto_error=False))] if access.token else []
-    for router in routes.router, lookup_routes.router:
+    for router in routes.router, staffing.router, lookup_routes.router:
         app.include_router(router, responses=refusals, dependencies=bearer)
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text.
     app.mount("/static", StaticFiles(directory=STATIC))

@@ -25,4 +25,4 @@ def test_every_answer_is_as_described(client, tmp_path):
     hooked = os.environ | {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("known_skills.py"))}
     done = subprocess.run(command, cwd=tmp_path, env=hooked, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 14" in done.stdout
+    assert "Tested: 16" in done.stdout

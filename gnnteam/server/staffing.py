@@ -1,0 +1,178 @@
+"""``POST /staff``. The routes' docstrings are their descriptions in ``/openapi.json``."""
+
+from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow as pa
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+
+from gnnteam.data.tables.headers import header_key
+from gnnteam.errors import ConfigError, DataError, did_you_mean
+from gnnteam.formation.calendar import Booking
+from gnnteam.formation.staffing import EmptySeat, Project, Remedy
+from gnnteam.formation.staffing.output.result import StaffingPlan
+from gnnteam.formation.staffing.reading.bookings import BookingRows, read_bookings
+from gnnteam.formation.staffing.reading.projects import read_projects
+from gnnteam.formation.staffing.reading.roles import spell_roles
+from gnnteam.runs.search import recording_warnings
+from gnnteam.runs.staffing import StaffingJob, prepare, read_previous
+from gnnteam.server import staffing_schemas as schemas
+from gnnteam.server.responses import OR_BUSY, OR_CSV, Current, Format, csv_response
+from gnnteam.server.served import Served
+from gnnteam.server.solving import solve_for
+from gnnteam.server.staffing_files import UploadedProjects
+
+PLANS_KEPT = 16
+# No text cell has it, so that a list's items stay whole whatever they hold.
+_SEPARATOR = "\x1e"
+
+router = APIRouter()
+# A search that ran out of time may end otherwise when repeated, so a download is not solved again.
+_recent: WeakKeyDictionary[Served, dict[str, pa.Table]] = WeakKeyDictionary()
+
+
+@router.post("/staff", response_model=schemas.PlanReply, responses=OR_CSV | OR_BUSY)
+async def staff(
+    body: schemas.StaffRequest, served: Current, request: Request, format: Format = "json"
+) -> Any:
+    """Fill the seats of many projects together, within calendars, capacities and budgets."""
+    recent, key = _recent.setdefault(served, {}), body.model_dump_json()
+    if format == "csv" and key in recent:
+        return await run_in_threadpool(csv_response, recent[key], "plan.csv")
+    job, notes, shown = await run_in_threadpool(_prepare, body, served)
+    pool = served.composer.pool
+    plan = job.present(await solve_for(request, pool, job), pool, notes)
+    recent[key] = table = plan.to_table()
+    if len(recent) > PLANS_KEPT:
+        del recent[next(iter(recent))]
+    if format == "csv":
+        return await run_in_threadpool(csv_response, table, "plan.csv")
+    return await run_in_threadpool(_reply, plan, shown)
+
+
+@router.post("/projects/read", response_model=schemas.ProjectList, responses=OR_BUSY)
+async def read_project_file(body: schemas.ProjectFile, served: Current, request: Request) -> Any:
+    """Check a CSV, Excel or JSON file of projects, and give its rows as `/staff` takes them."""
+    pool = await run_in_threadpool(lambda: served.composer.pool)
+    job = UploadedProjects(body.name, body.base64, served.teams.context, schemas.MOST_PROJECTS)
+    return await solve_for(request, pool, job)
+
+
+def _prepare(
+    body: schemas.StaffRequest, served: Served
+) -> tuple[StaffingJob, list[str], set[Booking]]:
+    """The job, the warnings about it, and the bookings that the client may see."""
+    disclosure, pool, context = served.disclosure, served.composer.pool, served.teams.context
+    disclosure.check_quotas(body.quotas)
+    disclosure.check_limits(body.where)
+    for project in body.projects:
+        disclosure.check_role(str(project.roles or ""))
+    own = served.booking_rows
+    own = replace(own, tables=np.full(len(own), "the server's bookings", object))
+    with recording_warnings() as notes:
+        rows = [_project_row(project, context) for project in body.projects]
+        projects = read_projects(rows, pool, context, _SEPARATOR)
+        bookings = read_bookings(_booking_rows(body.bookings), pool)
+        previous = None if body.previous is None else _booking_rows(body.previous)
+        if disclosure.bookings:
+            bookings, hidden = BookingRows.combined([own, bookings]), None
+        else:
+            hidden = replace(own, projects=np.full(len(own), "", object))
+        settings = {n: v for n, v in body if n not in ("projects", "bookings", "previous")}
+        _check_seats(sum(len(row.seats) for row in projects))
+        job = prepare(
+            served.composer, projects, bookings, read_previous(previous, pool), settings, hidden
+        )
+    _check_seats(sum(len(project.seats) for project in job.projects))
+    unseen = set() if hidden is None else set(hidden.to_bookings(pool))
+    return job, notes, set(job.bookings) - unseen
+
+
+def _check_seats(count: int) -> None:
+    if count > schemas.MOST_ALL_SEATS:
+        raise ConfigError(
+            f"this server fills up to {schemas.MOST_ALL_SEATS:,} seats at once; split the "
+            "projects, or use `gnnteam staff`"
+        )
+
+
+def _project_row(project: schemas.ProjectBody, context: tuple[str, ...]) -> dict[str, Any]:
+    """As a row of a table, in which the context has columns of its own."""
+    row = project.model_dump(by_alias=True, exclude={"given"})
+    row |= {name: _SEPARATOR.join(row[name]) for name in ("skills", "with", "without")}
+    if isinstance(project.roles, dict):
+        row["roles"] = "; ".join(f"{role}={count}" for role, count in project.roles.items())
+    columns = {header_key(name): name for name in context}
+    for name, values in project.given.items():
+        if header_key(name) not in columns:
+            raise DataError(
+                f"project {project.id!r}: the run has no context column {name!r}"
+                f"{did_you_mean(name, context)}"
+            )
+        row[columns[header_key(name)]] = "; ".join(values)
+    return row
+
+
+def _booking_rows(bookings: list[schemas.BookingBody]) -> list[dict[str, Any]]:
+    """Only the seats of a plan have ``covers``, by which the reader knows them."""
+    are_seats = all(booking.covers is not None for booking in bookings)
+    return [booking.model_dump(exclude=None if are_seats else {"covers"}) for booking in bookings]
+
+
+def _reply(plan: StaffingPlan, shown: set[Booking]) -> dict[str, Any]:
+    projects = {project.id: project for project in plan.problem.projects}
+    empty_seats = [
+        vars(seat)
+        | {
+            "remedies": [
+                _remedy(plan, projects[seat.project], seat, r, shown) for r in seat.remedies
+            ]
+        }
+        for seat in plan.empty_seats
+    ]
+    scarce = [each for each in plan.sole_holders if each.projects]
+    people = [
+        *(seat.expert for seat in plan.assignments),
+        *(change.before for change in plan.changes or ()),
+        *(id_ for seat in empty_seats for each in seat["remedies"] for id_ in each["experts"]),
+        *(each.expert for each in scarce),
+    ]
+    return {
+        "summary": plan.summary,
+        "projects": plan.projects,
+        "seats": plan.seats,
+        "empty_seats": empty_seats,
+        "changes": plan.changes,
+        "sole_holders": [vars(each) | {"name": plan.names.get(each.expert)} for each in scarce],
+        "names": {id_: plan.names[id_] for id_ in people if id_ in plan.names},
+        "notes": plan.notes,
+    }
+
+
+def _remedy(
+    plan: StaffingPlan, project: Project, seat: EmptySeat, remedy: Remedy, shown: set[Booking]
+) -> dict[str, Any]:
+    experts = list(dict.fromkeys(booking.expert for booking in remedy.bookings))
+    text = remedy.text
+    if not shown.issuperset(remedy.bookings):
+        names = " and ".join(plan.names.get(id_, id_) for id_ in experts)
+        text = f"free {names} from other bookings during the project"
+    changes = {name: getattr(remedy, name) for name in ("start", "end", "budget")}
+    if remedy.allocation is not None and seat.role is None:
+        changes["allocation"] = remedy.allocation
+    elif remedy.allocation is not None:
+        changes["roles"] = spell_roles(
+            replace(each, allocation=remedy.allocation) if each.role == seat.role else each
+            for each in project.seats
+        )
+    return {
+        "kind": remedy.kind,
+        "text": text,
+        "changes": {name: value for name, value in changes.items() if value is not None},
+        "drop": remedy.projects,
+        "experts": experts,
+        "hire": remedy.hire,
+    }
