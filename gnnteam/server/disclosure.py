@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, Self
 
 from gnnteam.data.groups import POPULARITY_RULES, groupings
@@ -18,7 +19,9 @@ from gnnteam.settings import validated
 SHOWN = ("role", "location", "timezone", "price", "available")
 PROTECTED = ("gender",)
 # Objectives and limits read these, and report sums over a team.
-_FOR_SOLVERS = ("id", "name", "level", "load", "capacity", "since", "lat", "lon", "popularity")
+_FOR_SOLVERS = ("id", "name", "level", "load", "lat", "lon", "popularity")
+# Without these, people would be staffed who have no time.
+_WORKING_TIME = ("capacity", "since", "until")
 _key = FoldedVocabulary.key
 
 
@@ -88,9 +91,10 @@ class Disclosure:
     def pool(self, pool: Pool) -> Pool:
         """The pool without the columns that no request may use."""
         usable = [name for name in _FOR_SOLVERS if name not in self.protected] + [*self.for_quotas]
-        usable += ["available", "until"]  # These two decide who can be staffed at all.
+        usable += ["available", *_WORKING_TIME]
         kept = [name for name in pool.attributes.column_names if name in usable]
-        return replace(pool, attributes=pool.attributes.select(kept))
+        roles = None if self.hides_roles else pool.roles
+        return replace(pool, attributes=pool.attributes.select(kept), roles=roles)
 
     def check_query(self, query: Query) -> None:
         """Refuse a query that would reveal a column. Its fairness must be filled in already."""
@@ -119,6 +123,16 @@ class Disclosure:
         """Refuse a request for a role, or for a leaver's, if that column is protected."""
         if asked and self.hides_roles:
             raise WithheldError(_would_reveal("asking for a role or a replacement", "role"))
+
+    @property
+    def hides_time(self) -> bool:
+        """Whether a column is protected from which people's free time follows."""
+        return any(name in self.protected for name in _WORKING_TIME)
+
+    def check_period(self, start: date | None) -> None:
+        """Refuse a request for a period, whose answer has each person's free time, if so."""
+        if start and self.hides_time:
+            raise WithheldError("the experts' working time is protected, so no period can be given")
 
     def check_vectors(self) -> None:
         """Refuse to hand out vectors that hold their experts' groups."""

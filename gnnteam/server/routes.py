@@ -44,7 +44,13 @@ async def recommend(
     return await run_in_threadpool(csv_response, table, "experts.csv")
 
 
-@router.post("/form", response_model=Composition, responses=OR_CSV | OR_BUSY)
+@router.post(
+    "/form",
+    response_model=Composition,
+    responses=OR_CSV
+    | OR_BUSY
+    | {422: {"model": schemas.NoTeam, "description": "There is no team"}},
+)
 async def form(
     body: schemas.FormRequest, served: Current, request: Request, format: Format = "json"
 ) -> Any:

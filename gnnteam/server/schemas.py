@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from gnnteam.formation import Quota
+from gnnteam.formation.remedies import Cause, Remedy
 from gnnteam.recommend.completion import Match
 from gnnteam.recommend.descriptions import SkillMatch
 from gnnteam.recommend.explanation import Evidence
@@ -53,13 +54,14 @@ _BOUNDED_TYPES: dict[str, Any] = {
     **dict.fromkeys(("skills", "with_members", "without"), Names),
     **dict.fromkeys(("size", "min_size", "max_size"), Size | None),
     **dict.fromkeys(("objectives", "limits"), Annotated[dict[Name, Number], _FEW]),
-    **dict.fromkeys(("budget", "max_load"), Number | None),
+    **dict.fromkeys(("budget", "max_load", "allocation"), Number | None),
     **dict.fromkeys(("explain", "pareto", "choose_skills"), StrictBool),
     "text": Text | None,
     **dict.fromkeys(("location", "role", "replace"), Name | None),
     "given": Annotated[dict[Name, Values], _FEW, ONCE],
     "k": Annotated[int, Field(ge=1, le=most.K, strict=True)],
     "apart": Annotated[tuple[Annotated[tuple[Name, ...], _FEW], ...], _FEW],
+    "roles": Annotated[dict[Name, Size], _FEW],
     "holders": dict[Name, Size],
     "min_level": dict[Name, Number],
     "quotas": Annotated[tuple[Annotated[Quota, AfterValidator(_checked_quota)], ...], _FEW],
@@ -111,8 +113,8 @@ class FormRequest(BoundedForm):
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
-        if not (self.skills or (self.text and self.choose_skills)):
-            raise ValueError("give skills, or a text for which to choose them")
+        if not (self.skills or self.roles or (self.text and self.choose_skills)):
+            raise ValueError("give skills or roles, or a text for which to choose skills")
         if sum(math.comb(len(group), 2) for group in self.apart) > most.PAIRS_APART:
             raise ValueError(f"up to {most.PAIRS_APART} pairs of people can be kept apart")
         return self
@@ -145,6 +147,13 @@ class Problem(BaseModel):
     """What is wrong with a request, and what to do about it."""
 
     detail: str
+
+
+class NoTeam(Problem):
+    """A request for teams that cannot be answered. The other fields come if no team exists."""
+
+    cause: Cause | None = None
+    remedies: list[Remedy] = Field([], description="The request with any `changes` has a team.")
 
 
 class Recommended(BaseModel):

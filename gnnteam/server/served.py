@@ -8,7 +8,6 @@ import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from gnnteam.data.labels import number_labels
 from gnnteam.errors import GnnteamError, RunError
 from gnnteam.fairness.rerank_methods import METHODS
 from gnnteam.fairness.shares import can_share
-from gnnteam.formation.calendar import Calendar
 from gnnteam.formation.objectives import OBJECTIVES
 from gnnteam.formation.staffing.reading.bookings import BookingRows, read_bookings
 from gnnteam.formation.staffing.reading.overbooking import describe_overbooking
@@ -71,22 +69,15 @@ class Served:
 
     @cached_property
     def composer(self) -> Composer:
-        """The run's composer, without the columns that no request may use."""
+        """The run's composer, with the bookings and without the columns that no request may use."""
         composer = self._whole_composer
-        return replace(composer, pool=self.disclosure.pool(composer.pool))
+        pool = replace(composer.pool, bookings=self.booking_rows.to_bookings(composer.pool))
+        return replace(composer, pool=self.disclosure.pool(pool))
 
     @cached_property
     def booking_rows(self) -> BookingRows:
         """The bookings with which the server was started, if any."""
         return read_bookings(self._bookings, self._whole_composer.pool)
-
-    def free(self, start: date, end: date) -> np.ndarray:
-        """The share of full time that each expert has free on every day from start to end."""
-        return self._calendar.free(start, end)
-
-    @cached_property
-    def _calendar(self) -> Calendar:
-        return Calendar(self.composer.pool, self.booking_rows.to_bookings(self.composer.pool))
 
     @cached_property
     def _whole_composer(self) -> Composer:
@@ -96,7 +87,8 @@ class Served:
         """Check a request for teams, and do the model's part of it."""
         self.disclosure.check_quotas(body.quotas)
         self.disclosure.check_limits(body.where)
-        self.disclosure.check_role(body.role)
+        self.disclosure.check_role(body.role or next(iter(body.roles), None))
+        self.disclosure.check_period(body.start)
         return self.composer.prepare(**dict(body))
 
     def _answer(self, queries: list[Query]) -> list[Answer]:
@@ -116,6 +108,7 @@ class Served:
         # This also builds the indexes of skills and texts, for which no request should wait.
         trial = validated(Query, skills=skills, text=" ".join(examples), k=1, explain=True)
         usable = set(teams.experts.column_names) - set(disclosure.protected)
+        has_calendars = bool(self._bookings or usable & {"capacity", "since", "until"})
         features = {
             "explain": self.run.answer([trial])[0].error is None,
             "text": scorer.uses_text,
@@ -123,12 +116,13 @@ class Served:
             "regions": "location" in usable,
             "near": {"lat", "lon"} <= usable,
             "timezone": "timezone" in usable,
-            "period": bool(self._bookings or usable & {"capacity", "since", "until"}),
+            "period": has_calendars and not disclosure.hides_time,
         }
-        objectives, quotas, hidden = [], {}, disclosure.hides_roles
+        objectives, seats, quotas, hidden = [], [], {}, disclosure.hides_roles
         with suppress(GnnteamError):  # Teams too large to compose from can still be ranked.
             pool = self.composer.pool
             objectives = [n for n, entry in OBJECTIVES.items() if not entry.missing(pool, True)]
+            seats = list(pool.roles.names.ids) if pool.roles else []
             for name in set(disclosure.for_quotas) - {"available", "price", "timezone"}:
                 values = number_labels(pool.attributes[name])[0].ids
                 if 2 <= len(values) <= MOST_QUOTA_VALUES:
@@ -144,7 +138,7 @@ class Served:
             features=[name for name, present in features.items() if present],
             context=list(scorer.uses_context),
             roles=list(known_roles(teams).ids) if scorer.uses_role and not hidden else [],
-            seats=[] if hidden else list(known_roles(teams).ids),
+            seats=seats,
             objectives=objectives,
             groups=[
                 by

@@ -19,7 +19,7 @@ PEOPLE = [
     ("ann", "Ann Abara", "Developer", "Leeds, UK", 282.5, ["JavaScript", "Payments"]),
     ("bob", "Bob Brandt", "Developer", "Oslo, Norway", 400, ["JavaScript"]),
     ("wei1", "Wei Zhang", "Developer", "Leeds, UK", 500, ["Swift"]),
-    ("wei2", "Wei Zhang", "Developer", "Leeds, UK", 510, ["Swift"]),
+    ("wei2", "Wei Zhang", "Developer", "Leeds, UK", 510, None),
     ("lukasz", "Łukasz Żak", "Developer", "Oslo, Norway", 520, ["python"]),
     ("x/similar", "Xavier Simms", "Developer", "Leeds, UK", 530, ["python"]),
     ("..", "Dot Dotson", "Developer", "Leeds, UK", 540, ["Résumé"]),

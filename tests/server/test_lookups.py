@@ -91,3 +91,12 @@ def test_changed_bookings_are_a_new_state_and_damaged_ones_are_not(
     path.write_text(BOOKINGS + "bob,Other,2031-01-01,2031-01-02,100%\n")
     watched.refresh()
     assert (watched.current.state != before.state, len(watched.current.booking_rows)) == (True, 3)
+
+
+def test_protected_working_time_is_kept_to_and_never_told(serve, agency_run):
+    with serve(agency_run.path, disclosure=Disclosure(protected=("since",))) as client:
+        assert "period" not in client.get("/run").json()["features"]
+        assert client.post("/labels", json={"experts": ["ann"]} | MARCH).status_code == 403
+        assert client.post("/form", json={"skills": ["Swift"]} | MARCH).status_code == 403
+        early = {"id": "Early", "start": "2019-01-01", "end": "2019-01-31", "size": 1}
+        assert client.post("/staff", json={"projects": [early]}).json()["summary"]["filled"] == 0

@@ -1,5 +1,7 @@
 """Text, context, roles and declarations over HTTP."""
 
+import re
+
 import pytest
 
 from gnnteam.recommend.query import Query
@@ -63,9 +65,17 @@ def test_the_parts_are_bounded(api, part):
 def test_a_protected_role_cannot_be_asked_for(serve, firm):
     with serve(firm.path, disclosure=Disclosure(protected=("role",))) as api:
         assert api.get("/run").json()["roles"] == []
+        for response in [
+            api.get("/run"),
+            api.post("/form", json={"skills": ["React", "Figma"]}),
+            api.post("/form?format=csv", json={"skills": ["React"], "replace": "dee"}),
+            api.post("/labels", json={"experts": ["ann", "dee"]}),
+        ]:
+            assert not re.search("Designer|Developer", response.raise_for_status().text)
         for path, part in [
             ("/recommend", {"role": "Designer"}),
             ("/recommend", {"replace": "dee"}),
             ("/form", {"role": "Designer"}),
+            ("/form", {"roles": {"Designer": 1}}),
         ]:
             assert api.post(path, json={"skills": ["SQL"]} | part).status_code == 403
