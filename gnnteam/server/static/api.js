@@ -1,6 +1,9 @@
-// Calls to the server, which ask for its token when it wants one.
+// Calls to the server. They ask for its token when it wants one, and notice when its run changes.
 
-import { $, h } from "./dom.js";
+import { $ } from "./dom.js";
+
+/** What `/run` says, with the `state` that said it. The event `runchange` tells of a new one. */
+export let run = null;
 
 export const get = async (path, query = {}, signal = null) =>
   (await send(`${path}?${new URLSearchParams(query)}`, { signal })).json();
@@ -8,13 +11,14 @@ export const get = async (path, query = {}, signal = null) =>
 export const post = async (path, body, signal = null) =>
   (await send(path, { ...posting(body), signal })).json();
 
-export const expertPath = (id) => `experts/${encodeURIComponent(id)}`;
+export const postForFile = async (path, body, format) =>
+  (await send(`${path}?format=${format}`, posting(body))).blob();
 
-export async function download(path, body, name) {
-  const response = await send(`${path}?format=csv`, posting(body));
-  const url = URL.createObjectURL(await response.blob());
-  h("a", { href: url, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+let checking;
+
+export function checkRun() {
+  checking ??= readRun().finally(() => (checking = null));
+  return checking;
 }
 
 /** Returns a function that gives a fresh signal, and aborts the one it gave before. */
@@ -28,25 +32,42 @@ export function latestOnly() {
 }
 
 const posting = (body) => ({ method: "POST", body: JSON.stringify(body) });
+const stateOf = (response) => response.headers.get("Gnnteam-State");
 
-/** `passing` says whether the same request may work later. */
-const failure = (message, passing) => Object.assign(new Error(message), { passing });
+async function readRun() {
+  const response = await accepted(await authorized("run"));
+  if (stateOf(response) === run?.state) return;
+  const isUpdate = run !== null;
+  run = { ...(await response.json()), state: stateOf(response) };
+  dispatchEvent(new CustomEvent("runchange", { detail: { isUpdate } }));
+}
 
 async function send(url, options) {
+  const response = await authorized(url, options);
+  if (stateOf(response) && stateOf(response) !== run.state) await checkRun();
+  return accepted(response);
+}
+
+/** `passing` says whether the same request may work later. `why` and `remedies` are the server's data. */
+const failure = (message, details) => Object.assign(new Error(message), { remedies: [] }, details);
+
+async function accepted(response) {
+  if (response.ok) return response;
+  const { detail, cause: why, remedies = [] } = await response.json().catch(() => ({}));
+  const passing = response.status >= 500 || response.status === 429;
+  throw failure(detail ?? `The server failed, with status ${response.status}`, { passing, why, remedies });
+}
+
+async function authorized(url, options = {}) {
   const token = sessionStorage.getItem("token");
   const headers = { "Content-Type": "application/json" };
   if (token) headers.Authorization = `Bearer ${token}`;
   const response = await fetch(url, { ...options, headers }).catch(() => {
-    throw failure("The server cannot be reached", true);
+    throw failure("The server cannot be reached", { passing: true });
   });
-  if (response.ok) return response;
-  if (response.status === 401) {
-    await askForToken(Boolean(token));
-    return send(url, options);
-  }
-  const { detail } = await response.json().catch(() => ({}));
-  const passing = response.status >= 500 || response.status === 429;
-  throw failure(detail ?? `The server failed, with status ${response.status}`, passing);
+  if (response.status !== 401) return response;
+  await askForToken(Boolean(token));
+  return authorized(url, options);
 }
 
 let asking;

@@ -1,5 +1,7 @@
 // Building the page. Text only ever enters it as text nodes, so data cannot become markup.
 
+import { sentence } from "./words.js";
+
 export const $ = (selector, root = document) => root.querySelector(selector);
 
 /** An element. Attributes named `on…` are listeners, and empty children are left out. */
@@ -23,17 +25,45 @@ function fill(element, attributes, children) {
 const present = (children) =>
   children.flat(Infinity).filter((child) => child != null && child !== false);
 
-/** Replace an element's content. The keyboard stays on the same control, or at the same place. */
+export const button = (label, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, label);
+
+/** A listener that skips the second click of a double click, which may land on another button. */
+export const singleClick = (listener) => (event) => event.detail < 2 && listener(event);
+
+/** Replace an element's content if it differs. The keyboard and any sideways scrolling stay where they were. */
 export function show(container, ...children) {
+  const nodes = [...h("div", {}, children).childNodes], old = container.childNodes;
+  if (nodes.length === old.length && nodes.every((node, n) => node.isEqualNode(old[n]))) return;
   const controls = () => [...container.querySelectorAll("button")];
   const place = controls().indexOf(document.activeElement);
   const key = document.activeElement?.dataset.key;
-  container.replaceChildren(...present(children));
+  const scrolled = $(".sideways", container)?.scrollLeft;
+  container.replaceChildren(...nodes);
+  if (scrolled) $(".sideways", container)?.scrollTo(scrolled, 0);
   if (place < 0) return;
   const now = controls();
   const same = key && now.find((control) => control.dataset.key === key);
-  const nearby = $("input, [tabindex]", container.parentElement);
+  const nearby = $("input, [tabindex]", container.parentElement) ?? container.closest("[tabindex]");
   (same || now[Math.min(place, now.length - 1)] || nearby)?.focus({ preventScroll: true });
+}
+
+let press = null;
+
+/** Await this before drawing. A button that is moved or replaced while it is held down loses its click. */
+export const clickDone = () => press;
+
+addEventListener("pointerdown", (event) => {
+  if (event.button !== 0 || !event.target.closest?.("button, summary, a")) return;
+  press = new Promise((resolve) => {
+    const listening = new AbortController(), options = { capture: true, signal: listening.signal };
+    const end = () => resolve(listening.abort());
+    addEventListener("click", end, options);
+    for (const name of ["pointerup", "pointercancel", "blur"]) addEventListener(name, () => setTimeout(end), { signal: listening.signal });
+  });
+});
+
+export function reveal(element) {
+  element?.scrollIntoView({ block: "nearest" });
 }
 
 /** Tell a screen reader. */
@@ -41,12 +71,19 @@ export function announce(message) {
   $("#status").textContent = message;
 }
 
-export function problem(error, retry) {
-  const again = retry && error.passing && h("button", { type: "button", onclick: retry }, "Try again");
-  return h("p", { class: "problem" }, sentence(error.message), " ", again);
+/** What went wrong, and buttons that put it right. */
+export function problem(message, ...buttons) {
+  const remedies = present(buttons);
+  return h("div", { class: "problem" },
+    h("p", {}, sentence(message)), remedies.length > 0 && h("div", { class: "remedies" }, remedies));
 }
 
-export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/([^.?])$/, "$1.");
-export const number = (value) =>
-  value.toLocaleString("en", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
-export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+export const failed = (error, retry) => problem(error.message, Boolean(error.passing) && button("Try again", retry));
+
+export const tag = (text, kind = "", title = null) => [" ", h("span", { class: `tag ${kind}`.trim(), title }, text)];
+
+export function saveFile(blob, name) {
+  const url = URL.createObjectURL(blob);
+  h("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+}

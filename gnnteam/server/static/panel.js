@@ -1,43 +1,78 @@
 // A section of results, with its loading, error and download states.
 
-import { download, latestOnly, post } from "./api.js";
-import { $, announce, h, problem, sentence, show } from "./dom.js";
+import { latestOnly, post, postForFile, run } from "./api.js";
+import { $, announce, clickDone, failed, h, reveal, saveFile, show } from "./dom.js";
+import { withNames } from "./labels.js";
+import { sentence } from "./words.js";
 
-/** Returns `update(body)`, which asks `path` unless the body is the same; null hides the panel. */
-export function panel(section, path, render, summarise) {
-  const content = $(".content", section), notices = $(".notices", section);
-  const button = $(".download", section), fresh = latestOnly();
-  let shown = null;
+/**
+ * Shows what `path` answers. `render(answer)` and `refusal(error)` give the content, and may look names up first.
+ * `summarise(answer)` is for a screen reader.
+ */
+export function panel(section, { path, render, refusal = () => null, summarise }) {
+  const content = $(".content", section), notices = $(".notices", section), downloads = $(".downloads", section);
+  const freshAnswer = latestOnly(), freshTurn = latestOnly();
+  let asked = null, isBusy = false, wantedFormat = null;
 
-  async function load() {
-    const signal = fresh();
-    section.setAttribute("aria-busy", true);
-    button.disabled = true;
-    try {
-      const answer = await post(path, shown, signal);
-      show(notices, answer.notes.map((note) => h("p", { class: "note" }, sentence(note))));
-      show(content, render(answer));
-      announce(summarise(answer));
-      button.disabled = false;
-    } catch (error) {
-      if (signal.aborted) return;
-      show(notices, problem(error, load));
-      show(content);
-    }
-    section.setAttribute("aria-busy", false);
+  function setBusy(busy) {
+    isBusy = busy;
+    section.setAttribute("aria-busy", busy);
+    if (!busy && wantedFormat) download(wantedFormat);
   }
 
-  button.addEventListener("click", () =>
-    download(path, { ...shown, explain: undefined }, `${section.id}.csv`)
-      .catch((error) => show(notices, problem(error))));
+  /** Marks what is shown as out of date, until `ask` is called. */
+  function wait() {
+    setBusy(true);
+    return freshTurn();
+  }
 
-  return (body) => {
-    if (JSON.stringify(body) === JSON.stringify(shown)) return;
-    shown = body;
+  /** The server is asked again only if the body or the run has changed. Null hides the panel. */
+  async function ask(body) {
+    const turn = wait(), key = JSON.stringify([run.state, body]);
     section.hidden = !body;
-    if (body) return load();
-    fresh();
-    show(notices);
-    show(content);
-  };
+    if (key !== asked?.key || asked.mayPass) {
+      const signal = freshAnswer();
+      asked = { key, body, answer: body && post(path, body, signal) };
+    }
+    const current = asked, { answer, shown, error } = await outcome(current);
+    await clickDone();
+    if (turn.aborted) return;
+    show(notices, error ? shown : answer?.notes.map((note) => h("p", { class: "note" }, sentence(withNames(note)))));
+    show(content, !error && shown);
+    downloads.hidden = !answer;
+    if (error && !current.wasShown) reveal(notices);
+    if (answer && !current.wasShown) announce(summarise(answer));
+    Object.assign(current, { wasShown: true, mayPass: error?.passing });
+    setBusy(false);
+  }
+
+  async function outcome({ answer: answering }) {
+    try {
+      const answer = await answering;
+      return { answer, shown: answer && (await render(answer)) };
+    } catch (error) {
+      if (!error.remedies && error.name !== "AbortError") reportError(error); // A fault of the page itself.
+      const worded = await Promise.resolve(refusal(error)).catch(() => null);
+      return { error, shown: worded ?? failed(error, () => ask(asked.body)) };
+    }
+  }
+
+  /** The file is for what the screen shows, so it waits for any change of the request or the run. */
+  async function download(format) {
+    wantedFormat = isBusy ? format : null;
+    if (isBusy || downloads.hidden) return;
+    const current = asked;
+    try {
+      const file = await postForFile(path, { ...current.body, explain: undefined }, format);
+      if (isBusy || asked !== current) return download(format);
+      saveFile(file, `${section.id}.${format}`);
+      $(".problem", notices)?.remove();
+    } catch (error) {
+      $(".problem", notices)?.remove();
+      notices.append(failed(error, () => download(format)));
+    }
+  }
+
+  for (const each of downloads.children) each.addEventListener("click", () => download(each.value));
+  return { wait, ask };
 }

@@ -1,72 +1,49 @@
-// A person wherever they appear: their name, pinning and excluding them, and their profile.
+// A person wherever they appear: their name and tags, and pinning, excluding or replacing them.
 
-import { expertPath, get, latestOnly } from "./api.js";
-import { $, count, h, problem } from "./dom.js";
-import { learn, nameOf, skillLabel } from "./labels.js";
-import { request, toggle } from "./request.js";
+import { button, h, singleClick, tag } from "./dom.js";
+import { bareName, expertOf, nameOf } from "./labels.js";
+import { change, list, minus, plus, value } from "./request.js";
+import { share } from "./words.js";
 
-const dialog = $("#profile");
-const fresh = latestOnly();
+/** Each step of the history counts the profiles opened in a row, so that closing can go back past them all. */
+export const openProfile = (id) => change({ profile: id }, { profiles: (history.state?.profiles ?? 0) + 1 });
 
-export const nameButton = (id, place = "") =>
-  h("button", { type: "button", class: "name", "data-key": `${place} name ${id}`, onclick: () => openProfile(id) },
-    nameOf(id));
+export const nameButton = (id, place = "") => [
+  button(bareName(id), () => openProfile(id), { class: "name", "data-key": `${place} name ${id}` }),
+  Boolean(expertOf(id)?.namesake) && [" ", h("small", { title: "Somebody else has the same name" }, `(${id})`)],
+];
 
-export function choices(id, place = "", after = () => {}) {
-  const button = (list, verb) =>
-    h("button", {
-      type: "button",
-      class: list,
-      "data-key": `${place} ${list} ${id}`,
-      "aria-label": `${verb} ${nameOf(id)}`,
-      "aria-pressed": request[list].includes(id),
-      onclick: () => {
-        toggle(list, id);
-        after();
-      },
-    }, verb);
-  return h("span", { class: "choices" }, button("pin", "Pin"), button("exclude", "Exclude"));
+export const newcomerTag = () => tag("newcomer", "good", "Has been on no past team");
+
+export const freeTag = (free, needed = 0) =>
+  free != null && tag(free > 0 ? `${share(free)} free` : "not free", free > 0 && free >= needed - 1e-9 ? "" : "doubt", "On every day of the period");
+
+/**
+ * Put somebody on the list `pin` or `exclude`, or with null on neither. A change to who is pinned ends the search
+ * for a replacement, and the leaver stays out.
+ */
+export function putOn(name, id) {
+  const leaver = value("replace"), endsSearch = name === "pin" || [leaver, ...list("pin")].includes(id);
+  const edits = { pin: minus("pin", id), exclude: minus("exclude", id), profile: null };
+  if (name) edits[name].push(id);
+  if (endsSearch && leaver !== id) edits.exclude.push(leaver);
+  change(endsSearch ? { ...edits, replace: null } : edits);
 }
 
-export const pastTeam = (team) => [team.title ?? `Team ${team.id}`, team.year ? ` (${team.year})` : null];
-
-export async function openProfile(id) {
-  const content = $(".content", dialog), signal = fresh();
-  const heading = () => h("h2", { id: "profile-name", tabindex: -1 }, nameOf(id));
-  const display = (...parts) => {
-    content.replaceChildren(h("div", {}, heading(), parts));
-    if (dialog.open) $("h2", content).focus();
+/** With the ids of their `team`, they can also be replaced: the others stay, and one person joins. */
+export function choices(id, place = "", team = null) {
+  const control = (name, verb, act, pressed = null) =>
+    button(verb, singleClick(act), { class: name, "data-key": `${place} ${name} ${id}`, "aria-label": `${verb} ${nameOf(id)}`, "aria-pressed": pressed });
+  const toggle = (name, verb) => {
+    const isOn = list(name).includes(id);
+    return control(name, verb, () => putOn(isOn ? null : name, id), isOn);
   };
-  if (!dialog.open) dialog.showModal();
-  display(h("p", { class: "faint" }, "Loading…"));
-  try {
-    const [expert, similar] = await Promise.all([
-      get(expertPath(id), {}, signal),
-      get(`${expertPath(id)}/similar`, { k: 6 }, signal),
-    ]);
-    learn([expert, ...expert.skills, ...expert.partners, ...similar]);
-    display(profile(expert, similar));
-  } catch (error) {
-    if (!signal.aborted) display(problem(error, () => openProfile(id)));
-  }
+  const replace = () => change({ replace: id, pin: team.filter((other) => other !== id), exclude: plus("exclude", value("replace")) });
+  return h("span", { class: "choices" }, toggle("pin", "Pin"), toggle("exclude", "Exclude"), team && control("replace", "Replace", replace));
 }
 
-function profile(expert, similar) {
-  const facts = Object.entries(expert.attributes).filter(([, value]) => value != null);
-  const part = (title, rows, row) =>
-    rows.length > 0 && h("section", {}, h("h3", {}, title), h("ul", {}, rows.map((each) => h("li", {}, row(each)))));
-  const aside = (text) => h("span", { class: "faint" }, ` · ${text}`);
-  return [
-    h("p", { class: "faint" },
-      [`id ${expert.expert}`, expert.newcomer ? "newcomer" : count(expert.past_teams, "past team"), ...facts.map((fact) => fact.join(" "))].join(" · ")),
-    choices(expert.expert, "profile", () => dialog.close()),
-    h("div", { class: "columns" },
-      part("Skills", expert.skills, (use) => [skillLabel(use.skill), aside(count(use.past_teams, "team"))]),
-      part("Declared skills", expert.declared_skills, skillLabel),
-      part("Recent teams", expert.teams, pastTeam),
-      part("Has worked with", expert.partners.slice(0, 6), (other) => [nameButton(other.expert), aside(count(other.joint_teams, "team"))]),
-      part("Similar experts", similar, (other) => nameButton(other.expert))),
-  ];
+/** Its id tells it from any of `others` with the same title and year. */
+export function pastTeam(team, others) {
+  const hasTwin = team.title && others.some((other) => other !== team && other.title === team.title && other.year === team.year);
+  return [team.title ?? `Team ${team.id}`, team.year ? ` (${team.year})` : null, hasTwin ? [" ", h("small", {}, team.id)] : null];
 }
-
-dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());

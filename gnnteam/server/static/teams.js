@@ -1,91 +1,63 @@
 // Composed teams side by side: their figures, who covers what, and their network.
 
-import { count, h, number, svg } from "./dom.js";
-import { keywordsOf, learn, nameOf } from "./labels.js";
-import { choices, nameButton } from "./people.js";
+import { OBJECTIVES } from "./controls.js";
+import { h, tag } from "./dom.js";
+import { keywordsOf, lookUp, skillName } from "./labels.js";
+import { network } from "./network.js";
+import { choices, freeTag, nameButton, newcomerTag } from "./people.js";
+import { list, value } from "./request.js";
+import { listed, money, number } from "./words.js";
 
-/** The objectives that the page offers: what to call the choice, and the figure. */
-export const OBJECTIVES = {
-  fit: ["Best fit", "Fit"],
-  size: ["Fewest people", "People"],
-  price: ["Lowest price", "Price"],
-  "spanning-tree": ["Closest working ties", "Cost of ties"],
-  load: ["Lowest load", "Load"],
-  geographic: ["Shortest distance", "Km apart"],
-  timezone: ["Closest time zones", "Hours apart"],
-};
-const WIDTH = 280, HEIGHT = 130, MOST_LABELLED = 10, LONGEST_LABEL = 16;
+const peopleOf = (team) => [...team.members, ...team.connectors];
 
-export function teamCards(answer) {
-  learn(Object.entries(answer.names).map(([expert, name]) => ({ expert, name })));
+export async function teamCards(answer) {
+  await lookUp(answer.teams.flatMap(peopleOf));
+  const infers = answer.teams.some((team) => Object.keys(team.inferred).length);
   return [
-    h("p", { class: "faint" }, "Fit, from 0 to 1, is the expected overlap with the team that would really form."),
-    h("div", { class: "cards" }, answer.teams.map((team, n) => card(team, n + 1, answer))),
+    h("p", { class: "faint" },
+      "Fit, from 0 to 1, is the expected overlap with the team that would really form.",
+      infers && " An inferred skill is one that the person's past teams needed."),
+    h("div", { class: "cards sideways" }, answer.teams.map((team, n) => card(team, n + 1, answer))),
   ];
 }
 
 function card(team, place, answer) {
-  const people = [...team.members, ...team.connectors];
-  const covered = Object.values(team.covers).filter((holders) => holders.length).length;
-  const isNew = (id) => ![...answer.teams[0].members, ...answer.teams[0].connectors].includes(id);
-  const shown = new Set(["fit", "price", ...Object.keys(answer.objectives)]);
-  const figures = [...shown]
-    .filter((name) => name !== "size" && team.objectives[name] != null)
-    .map((name) => [OBJECTIVES[name]?.[1] ?? name, number(team.objectives[name])]);
-  figures.push(["People", people.length], ["Skills", `${covered} of ${answer.skills.length}`]);
+  const people = peopleOf(team);
+  const figures = [...new Set(["fit", "price", ...Object.keys(answer.objectives)])]
+    .filter((name) => name !== "size" && OBJECTIVES.has(name) && team.objectives[name] != null)
+    .map((name) => [OBJECTIVES.get(name)[1], (name === "price" ? money : number)(team.objectives[name])]);
+  figures.push(["People", people.length]);
+  if (answer.skills.length) figures.push(["Skills", `${answer.skills.length - team.uncovered.length} of ${answer.skills.length}`]);
+  const joins = (id) => value("replace") !== "" && !list("pin").includes(id);
+  const novelty = (id) => (joins(id) ? tag("joins", "good") : !peopleOf(answer.teams[0]).includes(id) && tag("not in team 1"));
   const member = (id) =>
     h("li", {},
-      nameButton(id, place),
-      choices(id, place),
-      h("p", { class: "faint" }, duties(team, id), isNew(id) && [" ", h("span", { class: "tag" }, "not in team 1")]));
+      h("p", {}, nameButton(id, place), team.newcomers.includes(id) && newcomerTag(), freeTag(own(team.free, id)), novelty(id)),
+      h("p", { class: "faint" }, duties(team, id)),
+      choices(id, place, people));
   return h("article", { class: "card", "aria-label": `Team ${place}` },
-    h("h3", {}, `Team ${place}`, team.status === "optimal" && h("span", { class: "tag" }, "proven best")),
-    h("dl", {}, figures.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
+    h("h3", {}, `Team ${place}`, team.status === "optimal" && tag("proven best", "good")),
+    h("dl", {}, figures.map(([name, figure]) => h("div", {}, h("dt", {}, name), h("dd", {}, figure)))),
+    team.uncovered.length > 0 && h("p", { class: "note" }, `Nobody here is known for ${listed(team.uncovered.map(skillName))}.`),
     network(team, people),
-    h("ul", {}, people.map(member)));
+    h("ul", {}, [...people].sort((a, b) => joins(b) - joins(a)).map(member)));
 }
+
+/** An id may be any text, such as "constructor". */
+const own = (table, key) => (Object.hasOwn(table, key) ? table[key] : null);
 
 function duties(team, id) {
-  const skills = Object.keys(team.covers).filter((skill) => team.covers[skill].includes(id));
-  if (!skills.length) return team.connectors.includes(id) ? "Links the others" : "Supports the team";
-  const listed = skills.map((skill) => h("span", { title: keywordsOf(skill) }, skill.replaceAll("_", " ")));
-  return ["Covers ", listed.map((skill, n) => [n > 0 && ", ", skill])];
+  const held = (table) => Object.keys(table).filter((skill) => table[skill].includes(id));
+  const role = own(team.roles, id), covered = coverage([...held(team.covers), ...held(team.backups)], held(team.inferred));
+  const otherwise = team.connectors.includes(id) ? "Links the others" : !role && "Supports the team";
+  return dotted([role && h("b", {}, role), ...(covered.length ? covered : [otherwise])]);
 }
 
-/** People on an ellipse, in an order in which the lines of a tree never cross. */
-function network(team, people) {
-  const order = [];
-  const visit = (id) => {
-    if (order.includes(id)) return;
-    order.push(id);
-    for (const [a, b] of team.ties) if (a === id || b === id) visit(a === id ? b : a);
-  };
-  people.forEach(visit);
-  const point = (id) => {
-    const angle = Math.PI + (2 * Math.PI * order.indexOf(id)) / order.length;
-    const radius = order.length > 1 ? 1 : 0;
-    return [WIDTH / 2 + radius * 92 * Math.cos(angle), HEIGHT / 2 + radius * 38 * Math.sin(angle)];
-  };
-  const line = ([a, b, cost]) => {
-    const [x1, y1] = point(a), [x2, y2] = point(b);
-    return svg("line", { x1, y1, x2, y2, "stroke-width": 1.5 + 4 * Math.max(0, 1 - cost) },
-      svg("title", {}, `${nameOf(a)} and ${nameOf(b)} have worked together`));
-  };
-  const node = (id) => {
-    const [x, y] = point(id), name = nameOf(id);
-    const label = name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name;
-    return svg("g", { class: team.connectors.includes(id) ? "connector" : null },
-      svg("circle", { cx: x, cy: y, r: 7 }, svg("title", {}, name)),
-      order.length <= MOST_LABELLED && svg("text", { x, y: y < HEIGHT / 2 - 1 ? y - 12 : y + 21 }, label));
-  };
-  const parts = people.length - team.ties.length;
-  const caption =
-    people.length === 1 ? "One person is enough"
-    : !team.ties.length ? "None of them have worked together"
-    : parts === 1 ? "All linked by past work"
-    : `${count(parts, "part")} that have not worked together`;
-  return h("figure", {},
-    svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "The team's network" },
-      team.ties.map(line), people.map(node)),
-    h("figcaption", { class: "faint" }, caption));
+export const dotted = (parts) => parts.filter(Boolean).map((part, n) => [n > 0 && " · ", part]);
+
+/** The wanted skills that somebody has: those that they declare, and those that are inferred. */
+export function coverage(skills, inferred) {
+  const group = (lead, names) => names.length > 0 &&
+    [lead, names.map((skill, n) => [n > 0 && ", ", h("span", { title: keywordsOf(skill) || null }, skillName(skill))])];
+  return [group("Declares ", skills.filter((skill) => !inferred.includes(skill))), group("Inferred: ", inferred)].filter(Boolean);
 }

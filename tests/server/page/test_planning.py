@@ -1,0 +1,59 @@
+"""The second view: a list of projects, and their plan."""
+
+import io
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server.page.steps import PHONE, press, settled
+
+TABLE = [
+    ["Project", "From", "To", "Skills", "Roles", "Budget"],
+    ["Shop", "1 March 2031", "30 April 2031", "JavaScript; Figma", "1 developer, 1 designer", ""],
+    ["Ledger", "10 March 2031", "31 March 2031", "COBOL", "Developer=1", ""],
+    ["App", "1 May 2031", "31 May 2031", "Swift", "Developer=1", "100"],
+]
+
+
+def paste(page, rows):
+    page.get_by_label("Or paste a table").fill("\n".join(map("\t".join, rows)))
+    press(page, "Read the table")
+
+
+def test_a_workbook_is_read_and_a_bad_table_names_its_row_on_a_phone(page):
+    book, content = pytest.importorskip("openpyxl").Workbook(), io.BytesIO()
+    for row in TABLE:
+        book.active.append(row)
+    book.save(content)
+    page.set_viewport_size(PHONE)
+    page.goto("/#view=plan")
+    paste(page, [*TABLE[:2], ["Late", "soon", *TABLE[1][2:]]])
+    expect(page.locator("#reading .problem")).to_contain_text("row 3")
+    expect(page.locator("#reading .problem")).to_be_in_viewport()
+    file = {"name": "next.xlsx", "mimeType": "application/zip", "buffer": content.getvalue()}
+    page.locator("#file").set_input_files(file)
+    expect(settled(page, "plan").locator("h3")).to_contain_text(["Shop", "Ledger", "App"])
+    expect(page.locator(".problem:visible")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_project_is_typed_in_changed_and_removed(page):
+    page.goto("/#view=plan")
+    press(page, "Add a project")
+    editor = page.locator("#editor")
+    editor.get_by_label("Name").fill("<b>Engine</b>")
+    editor.get_by_label("First day").fill("2031-03-01")
+    press(editor, "Save")
+    expect(editor.locator(".problem")).to_contain_text("“Last day” is needed")
+    editor.get_by_label("Last day").fill("2031-03-31")
+    editor.get_by_label("Developer").fill("1")
+    editor.get_by_label("Skills", exact=True).fill("rust")
+    press(editor, "Save")
+    expect(page.locator(".timeline h3")).to_contain_text("<b>Engine</b>")
+    expect(page.locator(".timeline li")).to_contain_text(["Nina Novak newcomer"])
+
+    press(page, "Edit <b>Engine</b>")
+    editor.get_by_label("Percent of full time").press_sequentially("50\n")
+    expect(page.locator(".timeline li")).to_contain_text(["50% of the time · Declares Rust"])
+    press(page, "Remove <b>Engine</b>")
+    expect(page.locator("#plan-welcome")).to_be_visible()
