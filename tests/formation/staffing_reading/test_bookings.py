@@ -111,8 +111,9 @@ def test_overbooking_is_named_by_row_and_leave_is_none(read):
         "e3,2027-03-01,2027-03-30,1,A\ne3,2027-03-31,2027-04-30,1,B\n"
         "e3,2027-03-08,2027-03-12,1,Annual leave\ne2,2027-03-08,2027-03-12,1,Holiday"
     )
-    [sentence] = describe_overbooking(read(HEADER + rows), POOL)
+    [sentence, summary] = describe_overbooking(read(HEADER + rows), POOL)
     assert "b0.csv, rows 2, 3: '007' is already booked 120% on 2027-03-31" in sentence
+    assert summary.startswith("one person is overbooked")
 
 
 @pytest.mark.parametrize("seed", range(20))

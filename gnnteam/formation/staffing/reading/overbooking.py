@@ -5,14 +5,14 @@ import numpy as np
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.staffing.reading.bookings import BookingRows
 
-_PEOPLE_NAMED = 5
-_ROWS_NAMED = 6
+_PEOPLE_NAMED = 3
+_ROWS_NAMED = 20
 # Three thirds that were typed as 34% are not worth a warning.
 _TOLERANCE = 0.025
 
 
 def describe_overbooking(bookings: BookingRows, pool: Pool) -> list[str]:
-    """A sentence with the rows for each of the first few people, and a count of the rest.
+    """A sentence with the rows for each of the first few people, and one that sums up.
 
     Leave does not count, since people take it in the middle of their projects.
     """
@@ -31,17 +31,23 @@ def describe_overbooking(bookings: BookingRows, pool: Pool) -> list[str]:
         clash = work[(work.experts == expert) & (work.starts <= day) & (day <= work.ends)]
         sentences.append(
             f"{_places(clash)}: {pool.experts.ids[expert]!r} is already booked "
-            f"{clash.allocations.sum():.0%} on {day}, with a capacity of {capacity[expert]:.0%}, "
-            "and gets no more work on such days; lower an allocation if that is wrong"
+            f"{clash.allocations.sum():.0%} on {day}, with a capacity of {capacity[expert]:.0%}"
         )
-    if (others := len(people) - _PEOPLE_NAMED) > 0:
-        sentences.append(f"so are {others:,} more people" if others > 1 else "so is one more")
+    if sentences:
+        others = over[firsts[_PEOPLE_NAMED:]] % len(work)
+        more = f" (also {_places(work[np.sort(others)])})" if len(others) else ""
+        count = f"{len(people):,} people are" if len(people) > 1 else "one person is"
+        sentences.append(
+            f"{count} overbooked{more}, and will get no more work on those days; correct any "
+            "allocation that is wrong"
+        )
     return sentences
 
 
 def _places(bookings: BookingRows) -> str:
     places = []
     for table in dict.fromkeys(bookings.tables):
-        rows = bookings.rows[bookings.tables == table][:_ROWS_NAMED]
-        places.append(f"{table}, {'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, rows))}")
+        rows = bookings.rows[bookings.tables == table].tolist()
+        listed = ", ".join(map(str, rows[:_ROWS_NAMED] + ["..."] * (len(rows) > _ROWS_NAMED)))
+        places.append(f"{table}, {'rows' if len(rows) > 1 else 'row'} {listed}")
     return " and ".join(places)
