@@ -57,16 +57,17 @@ def read_skill_table(source: str | Path | RawTable, mapping: ColumnMapping | Non
 def with_people_in_rows(raw: RawTable, mapping: ColumnMapping) -> RawTable:
     """The table itself or, if it has a row per skill and a column per person, its transpose."""
     headers = [header for header in raw.headers if header]
-    if len(headers) < 2 or header_key(headers[0]) not in _SKILL_HEADERS or not len(raw):
+    if len(headers) < 2 or header_key(headers[0]) not in _SKILL_HEADERS:
         return raw
     fields = mapping.locate((*_LONG_COLUMNS, _MEMBERS), headers[1:], "members")
     if any(field.header for field in fields if field.name != "skill"):
         return raw
     others = [header for header in headers[1:] if header_key(header) not in _SUMS]
     people = [header for header in others if looks_like_levels(raw.cells(header))]
-    if 2 * len(people) <= len(others):
+    named = flags(raw.cells(headers[0]).text().is_valid())
+    if 2 * len(people) <= len(others) or not named.any():
         return raw
-    raw = raw.filter(flags(raw.cells(headers[0]).text().is_valid()))
+    raw = raw.filter(named)
     columns = [cells for header in dict.fromkeys(people) for cells in raw.cells_under(header)]
     for cells in columns:  # Here a bad cell can still be named by its own row.
         raw.convert(cells, _LEVEL)

@@ -58,7 +58,12 @@ async def read_project_file(body: schemas.ProjectFile, served: Current, request:
     """Check a CSV, Excel or JSON file of projects, and give its rows as `/staff` takes them."""
     pool = await run_in_threadpool(lambda: served.composer.pool)
     job = UploadedProjects(body.name, body.base64, served.teams.context, schemas.MOST_PROJECTS)
-    return await solve_for(request, pool, job)
+    try:
+        return await solve_for(request, pool, job)
+    except EOFError:  # The workbook reader ends its process when it is refused memory.
+        raise DataError(
+            f"{body.name}: too large to read; copy the table into a new file, or save it as CSV"
+        ) from None
 
 
 def _prepare(

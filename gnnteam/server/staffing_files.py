@@ -1,6 +1,9 @@
 """An uploaded table of projects. It is read in a solver process, where it can be stopped."""
 
+import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -12,6 +15,8 @@ from gnnteam.formation.staffing.reading.projects import ProjectRow, read_project
 from gnnteam.formation.staffing.reading.roles import spell_roles
 from gnnteam.formation.staffing.reading.skills import spell_skill
 from gnnteam.runs.search import recording_warnings
+
+READING_BYTES = 2**30
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ class UploadedProjects:
             path = Path(folder, f"projects{suffix}")  # The client's name never reaches the disk.
             path.write_bytes(self.content)
             try:
-                rows = read_projects(path, pool, self.context)
+                with _limited_memory():
+                    rows = read_projects(path, pool, self.context)
             except DataError as error:
                 raise DataError(str(error).replace(str(path), self.name)) from None
         if len(rows) > self.most_projects:
@@ -43,6 +49,25 @@ class UploadedProjects:
             "projects": [_as_body(row, pool) for row in rows],
             "notes": [note.replace(str(path), self.name) for note in notes],
         }
+
+
+@contextmanager
+def _limited_memory() -> Iterator[None]:
+    """On Linux. A workbook of a few kilobytes with one far cell unfolds into gigabytes."""
+    if sys.platform != "linux":
+        yield
+        return
+    import resource
+
+    before = soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    data_pages = int(Path("/proc/self/statm").read_text().split()[5])
+    most = data_pages * resource.getpagesize() + READING_BYTES
+    if soft == resource.RLIM_INFINITY or most < soft:
+        resource.setrlimit(resource.RLIMIT_DATA, (most, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
 def _as_body(row: ProjectRow, pool: Pool) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 import base64
+import io
+import sys
 
+import openpyxl
 import pytest
 
 MARCH = {"start": "2031-03-03", "end": "2031-03-28"}
@@ -45,3 +48,13 @@ def test_a_plan_works_around_the_servers_bookings_and_the_clients(agency):
 def test_refusals(agency, body, message):
     reply = agency.post("/staff", json=body)
     assert (reply.status_code, message in reply.json()["detail"]) == (422, True), reply.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is limited on Linux alone")
+def test_a_small_workbook_with_one_far_cell_is_refused(agency):
+    workbook, content = openpyxl.Workbook(), io.BytesIO()
+    workbook.active["A1"], workbook.active["ZZ100000"] = "id", "stray"
+    workbook.save(content)
+    body = {"name": "next.xlsx", "base64": base64.b64encode(content.getvalue()).decode()}
+    assert "next.xlsx: too large" in agency.post("/projects/read", json=body).json()["detail"]
+    assert uploaded(agency, "next.csv", "id,start,end,size\na,2031,2031,1").is_success
