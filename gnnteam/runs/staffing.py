@@ -10,7 +10,7 @@ import numpy as np
 
 from gnnteam.data.tables import TableSource
 from gnnteam.formation import Pool, sources, staffing
-from gnnteam.formation.calendar import Booking
+from gnnteam.formation.calendar import Booking, Calendar
 from gnnteam.formation.staffing import Assignment, Plan, Project, StaffingOptions, StaffingProblem
 from gnnteam.formation.staffing.output.result import StaffingPlan
 from gnnteam.formation.staffing.reading.bookings import BookingRows, read_bookings
@@ -141,10 +141,11 @@ def prepare(
     check_skills_of_rules(shared, {skill for each in projects for skill in each.rules.skills})
     if hidden is not None:
         others = BookingRows.joined([others, hidden])
+    blocking = others[~others.is_short_leave(settings.ignore_leave)].to_bookings(pool)
     return StaffingJob(
         projects,
-        others[~others.is_short_leave(settings.ignore_leave)].to_bookings(pool),
-        learned_fit(composer, rows, projects, last),
+        blocking,
+        learned_fit(composer, rows, projects, Calendar(pool, blocking), last),
         settings.for_solver,
         last if last or previous is not None else None,
         work=others[~others.is_leave].to_bookings(pool),

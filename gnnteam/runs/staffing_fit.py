@@ -1,11 +1,13 @@
 """Everybody's learned fit to every project, scored in batches."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gnnteam.formation import Pool
+from gnnteam.formation.calendar import Calendar, to_units
 from gnnteam.formation.staffing import Assignment, Project
 from gnnteam.formation.staffing.reading.projects import ProjectRow
 from gnnteam.recommend.query import Query
@@ -21,28 +23,34 @@ def learned_fit(
     composer: "Composer",
     rows: Sequence[ProjectRow],
     projects: Sequence[Project],
+    calendar: Calendar,
     last: Sequence[Assignment],
 ) -> np.ndarray | None:
     """Project x person: the chance of being on such a team, in the best role that they can fill.
 
-    Where a project has members already, pinned or from the last plan, everybody else is scored as
-    their teammate. ``None`` if there are no past teams to learn from.
+    So that members suit each other, it is the mean of the chance alone and of that beside the
+    project's core: its pinned and earlier members, or else its likeliest free person.
+    ``None`` if there are no past teams to learn from.
     """
-    if composer.teams is None:
+    pool = composer.pool
+    if pool.team_counts is None or composer.teams is None:
         return None
     queries = [
         validated(Query, skills=tuple(row.skills), text=row.description or None, given=row.given)
         for row in rows
     ]
     fit = _best_chances(composer, queries, projects)
-    members = _members(composer, projects, last)
-    if started := [number for number, ids in enumerate(members) if ids]:
-        joined = [queries[n].model_copy(update={"with_members": members[n]}) for n in started]
-        beside = _best_chances(composer, joined, [projects[number] for number in started])
-        for number, chances in zip(started, beside, strict=True):
-            own = composer.pool.experts.find(members[number])
-            chances[own] = fit[number, own]
-            fit[number] = chances
+    has_past = pool.team_counts > 0
+    cores = list(_cores(pool, projects, calendar, last, fit, has_past))
+    joined = [
+        query.model_copy(update={"with_members": tuple(pool.experts.names(core))})
+        for query, core in zip(queries, cores, strict=True)
+    ]
+    beside = _best_chances(composer, joined, projects)
+    for alone, together, core in zip(fit, beside, cores, strict=True):
+        together[core] = alone[core]
+        # A newcomer has worked with nobody, which is no sign that they would not suit.
+        alone[has_past] = (alone[has_past] + together[has_past]) / 2
     return fit
 
 
@@ -66,20 +74,27 @@ def _best_chances(
     return fit
 
 
-def _members(
-    composer: "Composer", projects: Sequence[Project], last: Sequence[Assignment]
-) -> list[tuple[str, ...]]:
-    """Those of each project's pinned and earlier members whom the past teams know."""
-    assert composer.teams is not None
+def _cores(
+    pool: Pool,
+    projects: Sequence[Project],
+    calendar: Calendar,
+    last: Sequence[Assignment],
+    fit: np.ndarray,
+    has_past: np.ndarray,
+) -> Iterator[np.ndarray]:
+    """For each project, those beside whom the others are scored."""
     earlier = defaultdict(list)
     for seat in last:
         if seat.expert:
             earlier[seat.project].append(seat.expert)
-    known, members = composer.teams.expert_vocabulary, []
-    for project in projects:
-        rules = project.rules
-        ids = sorted({*rules.with_members, *earlier[project.id]}.difference(rules.without))
-        members.append(
-            tuple(id_ for id_, row in zip(ids, known.find(ids), strict=True) if row >= 0)
-        )
-    return members
+    periods = [(each.start.toordinal(), each.end.toordinal() + 1) for each in projects]
+    cuts = np.unique(periods)
+    free = calendar.free_units(cuts)
+    for project, period, chances in zip(projects, periods, fit, strict=True):
+        first, after = np.searchsorted(cuts, period)
+        least = min(map(project.allocation_of, project.seats))
+        able = has_past & (free[first:after].min(axis=0) >= to_units(least))
+        able[pool.find_experts(project.rules.without)] = False
+        core = np.unique(pool.find_experts((*project.rules.with_members, *earlier[project.id])))
+        core, hopeful = core[able[core]], chances * able
+        yield core if len(core) or not hopeful.any() else hopeful.argmax(keepdims=True)
