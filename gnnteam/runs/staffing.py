@@ -49,6 +49,8 @@ class StaffingJob:
     leave: tuple[Booking, ...]
 
     def problem(self, pool: Pool) -> StaffingProblem:
+        if pool.bookings:  # They are among this job's, or are seats of the last plan.
+            pool = replace(pool, bookings=())
         return StaffingProblem(pool, self.projects, self.bookings, self.fit)
 
     def solve(self, pool: Pool) -> Plan:
