@@ -1,6 +1,8 @@
-"""A scorer whose logits are shifted by a constant for each group of experts."""
+"""A scorer that raises the scores of some groups of experts, by an offset for each group."""
 
+import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,11 +10,33 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from gnnteam.data.groups import Groups
+from gnnteam.graph.search.top_k import top_k
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Embeddings, Scorer
 
-# The entry of ``Weights.settings``: {"by": the grouping, "groups": {name: offset}}.
+# The entry of ``Weights.settings``: {"by": the grouping, "groups": {name: offset}}, and
+# for a model that ranks by votes {"knee": KNEE}.
 OFFSETS = "offsets"
+# A factor on all of a group's votes would put its weak candidates above sure ones, and that costs
+# twice the accuracy. So only votes up to this share of the leaders' are multiplied.
+KNEE, LEADERS = 0.005, 10
+KNEE_RECIPE = (
+    "Leave the last coordinate out of s and x: it is the expert's offset o. With v their votes, "
+    f"and h `knee` times the sum of the {LEADERS} highest v, they rank by "
+    "v^2 + (exp(2 o) - 1) min(v, h)^2"
+)
+
+
+def knees_of(log_votes: Tensor, knee: float) -> Tensor:
+    """``[requests, 1]``: the log of the most votes that an offset multiplies."""
+    leaders = top_k(log_votes, LEADERS)[0]
+    return leaders.logsumexp(1, keepdim=True) + math.log(knee)
+
+
+def raised(log_votes: Tensor, offsets: Tensor, knees: Tensor) -> Tensor:
+    """Plus the offset below the knee, and ever less above it. A group keeps its own order."""
+    additions = (2 * offsets).expm1().log() + 2 * log_votes.minimum(knees)
+    return torch.logaddexp(2 * log_votes, additions) / 2
 
 
 class OffsetScorer(Scorer):
@@ -28,6 +52,7 @@ class OffsetScorer(Scorer):
         by_group[groups.names.find(stored["groups"])] = list(stored["groups"].values())
         by_group[-1] = 0
         self.offsets = torch.tensor(by_group[groups.labels], device=self.device)
+        self._knee: float | None = stored.get("knee")
 
     def encode(self, requests: Requests) -> tuple[Tensor, ...]:
         return self.inner.encode(requests)
@@ -50,8 +75,11 @@ class OffsetScorer(Scorer):
         inner = self.inner.embeddings()
         if inner is None or not inner.recipe["reproduces_model"]:
             return inner
-        recipe = {"request": f"{inner.recipe['request']} Then append a 1."}
-        if "votes" in inner.recipe:
+        recipe: dict[str, Any] = {"request": f"{inner.recipe['request']} Then append a 1."}
+        if self._knee:
+            recipe["score"] = f"{inner.recipe['score']}. {KNEE_RECIPE}"
+            recipe["votes"] = inner.recipe["votes"] | {"knee": self._knee}
+        elif "votes" in inner.recipe:
             recipe["score"] = (
                 f"{inner.recipe['score']}. Leave the last coordinate out of s and x: it is the "
                 "expert's offset, to be added to this score"
@@ -73,6 +101,8 @@ class OffsetScorer(Scorer):
         return self.inner.credit_declarations(request, experts)
 
     def _shifted(self, scores: Tensor, offsets: Tensor) -> Tensor:
+        if self._knee:
+            return raised(scores, offsets, knees_of(scores, self._knee))
         if not self.calibrated:
             return scores + offsets
         odds = scores * offsets.exp()

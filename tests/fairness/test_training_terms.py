@@ -99,7 +99,7 @@ def test_offsets_leave_each_of_three_groups_short_by_at_most_the_target():
     rng = np.random.default_rng(0)
     labels = rng.integers(-1, 3, (300, 120))
     logits, due = rng.normal(size=labels.shape) + labels, np.full((300, 3), 1 / 3)
-    offsets = fit_offsets(logits, labels, due, 10, 0.05, np.zeros(3))
+    offsets = fit_offsets(lambda o: logits + np.append(o, 0)[labels], labels, due, 10, 0.05)
     order = np.argsort(-(logits + np.append(offsets, 0)[labels]), axis=1)[:, :10]
     assert shortfalls(np.take_along_axis(labels, order, 1), due) == pytest.approx(
         [0.05, 0.05, -0.1], abs=0.01

@@ -109,7 +109,7 @@ def test_text_alone_and_context_alone_find_their_people(model, runs):
     ]
 
 
-def test_a_target_gap_is_the_last_coordinate_added_to_the_log_of_the_votes(train_quickly, tmp_path):
+def test_a_target_gap_is_the_last_coordinate_and_raises_small_votes(train_quickly, tmp_path):
     run = train_quickly("sage", settings={"fairness.target_gap": 0.0})
     rule = run.export(tmp_path, ["npy"])["votes"]
     experts, skills, voters = (
@@ -122,7 +122,9 @@ def test_a_target_gap_is_the_last_coordinate_added_to_the_log_of_the_votes(train
     strengths[np.argsort(-near)[rule["neighbours"] :]] = 0
     voter, expert, weight = np.loadtxt(tmp_path / "ballots.csv", delimiter=",", skiprows=1).T
     votes = np.bincount(expert.astype(int), weight * strengths[voter.astype(int)], len(experts))
-    expected = np.log(votes + rule["own_vote"] * np.exp(own - own.max())) + offsets
+    votes += rule["own_vote"] * np.exp(own - own.max())
+    knee = rule["knee"] * np.sort(votes)[-10:].sum()
+    expected = np.log(votes**2 + np.expm1(2 * offsets) * np.minimum(votes, knee) ** 2) / 2
     asked = Requests.of_skills(csr_array(np.eye(1, len(skills), dtype=np.float32)), len(experts))
     [best], [scores] = rank(run.scorer, asked, 10)
     assert offsets.any()

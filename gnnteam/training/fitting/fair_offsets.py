@@ -6,27 +6,25 @@ misjudges the served gap a little. A small offset per group removes the differen
 
 import logging
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import torch
-from scipy.special import logit
 
 from gnnteam.data.teams import Teams
 from gnnteam.fairness.config import FairnessConfig
-from gnnteam.fairness.offsets import fit_offsets, shortfalls
+from gnnteam.fairness.offsets import first_seats, fit_offsets, shortfalls
 from gnnteam.fairness.shares import DueShares
-from gnnteam.models.offset import OFFSETS
-from gnnteam.models.ranking import rank
+from gnnteam.models.offset import KNEE, OFFSETS, knees_of, raised
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Scorer
+from gnnteam.models.towers.votes import VOTES
+from gnnteam.recommend.listing import all_scores, best_of_each_group
 from gnnteam.training.fitting.fitted import Fitted
 
 logger = logging.getLogger(__name__)
 
-DEPTH = 200
-ROUNDS = 3
 TOLERANCE = 0.005
 OWN_REQUESTS = 2000
 
@@ -39,37 +37,36 @@ def at_target_gap(
     The target is a ceiling: an offset only raises a group that falls short by more.
     """
     assert config.target_gap is not None
-    search, gap = _OffsetSearch(fitted, config, device), config.target_gap
-    names = search.shares.groups.names.ids
-    offsets, left = search.settle(requests, np.full(len(names), gap), np.zeros(len(names)))
-    raised = ", ".join(
-        f"{n} {offset:+.2f}" for n, offset in zip(names, offsets, strict=True) if offset
-    )
+    scorer, gap = _without_offsets(fitted, device), config.target_gap
+    lists = _Lists.of(scorer, requests, config)
+    offsets = lists.offsets_for(gap)
+    left, names = lists.shortfalls(offsets), lists.shares.groups.names.ids
+    told = ", ".join(f"{name} {o:+.2f}" for name, o in zip(names, offsets, strict=True) if o)
     report = logger.info if left.max() <= gap + TOLERANCE else logger.warning
     report(
         f"The {config.groups} gap on validation requests is {left.max():.3f}, for a target of "
-        f"{gap:g}. Offsets of the groups' logits: {raised or 'none'}"
+        f"{gap:g}. Offsets of the groups' logits: {told or 'none'}"
     )
-    if search.calibrated:  # Chances keep their meaning as teams join, and so their offsets hold.
-        return search.with_offsets(offsets)
+    if scorer.calibrated:  # Chances keep their meaning as teams join, and so their offsets hold.
+        return lists.stored_in(fitted, groups=offsets)
     # What the target looks like on the model's own teams, which are all that it will have later.
-    own = _own_requests(fitted.teams)
-    own_gaps = search.measure(own, search.shares(own.skills), offsets)[0] + gap - left
-    return search.with_offsets(offsets, own_gaps=own_gaps)
+    own = _Lists.of(scorer, _own_requests(fitted.teams), config)
+    return lists.stored_in(fitted, groups=offsets, own_gaps=own.shortfalls(offsets) + gap - left)
 
 
 def holding_gap(fitted: Fitted, config: FairnessConfig | None, device: torch.device) -> Fitted:
     """Choose the offsets anew after teams have joined, which shifts a model's logits."""
-    stored = fitted.weights.settings.get(OFFSETS, {})
-    if config is None or "own_gaps" not in stored:
+    aims = fitted.weights.settings.get(OFFSETS, {}).get("own_gaps")
+    if config is None or aims is None:
         return fitted
-    search = _OffsetSearch(fitted, config, device)
-    before, gaps = (
-        np.array([stored[key].get(name, otherwise) for name in search.shares.groups.names.ids])
-        for key, otherwise in (("groups", 0.0), ("own_gaps", config.target_gap))
-    )
-    offsets, _ = search.settle(_own_requests(fitted.teams), gaps, before)
-    return search.with_offsets(offsets, own_gaps=gaps)
+    own = _Lists.of(_without_offsets(fitted, device), _own_requests(fitted.teams), config)
+    gaps = np.array([aims.get(name, config.target_gap) for name in own.shares.groups.names.ids])
+    return own.stored_in(fitted, groups=own.offsets_for(gaps), own_gaps=gaps)
+
+
+def _without_offsets(fitted: Fitted, device: torch.device) -> Scorer:
+    settings = {key: value for key, value in fitted.weights.settings.items() if key != OFFSETS}
+    return make_scorer(replace(fitted.weights, settings=settings), fitted.teams, device)
 
 
 def _own_requests(teams: Teams) -> Requests:
@@ -80,54 +77,63 @@ def _own_requests(teams: Teams) -> Requests:
     return Requests.of_skills(teams.skills[taken], teams.num_experts)
 
 
-@dataclass
-class _OffsetSearch:
-    """Ranks requests under trial offsets."""
+@dataclass(frozen=True)
+class _Lists:
+    """Each request's best ``k`` experts of every group. No offset brings anybody else to a seat.
 
-    fitted: Fitted
-    config: FairnessConfig
-    device: torch.device
-    _scorer: Scorer | None = None  # Kept alive, so that the next one shares its indexes.
+    Attributes:
+        logits, labels: ``[requests, experts]``, their scores and groups.
+        knees: for a model that ranks by votes, where each request's offsets start to fade.
+    """
 
-    @cached_property
-    def shares(self) -> DueShares:
-        return DueShares.of(self.fitted.teams, self.config.groups, self.config.notion)
+    shares: DueShares
+    due: np.ndarray
+    k: int
+    logits: torch.Tensor
+    labels: np.ndarray
+    knees: torch.Tensor | None
 
-    @property
-    def calibrated(self) -> bool:
-        return self._scorer is not None and self._scorer.calibrated
+    @classmethod
+    def of(cls, scorer: Scorer, requests: Requests, config: FairnessConfig) -> Self:
+        shares = DueShares.of(scorer.teams, config.groups, config.notion)
+        absent, parts = torch.tensor(~scorer.teams.available, device=scorer.device), []
+        for rows, scores in all_scores(scorer, requests):
+            logits = scores.clamp(1e-30, 1 - 1e-7).logit() if scorer.calibrated else scores
+            knees = knees_of(logits, KNEE).cpu().numpy()
+            best = best_of_each_group(
+                logits.masked_fill(absent, -torch.inf), shares.groups, config.k
+            )
+            parts.append((rows, *best, knees))
+        rows, experts, values, knees = map(np.concatenate, zip(*parts, strict=True))
+        return cls(
+            shares,
+            shares(requests.skills[rows]),
+            config.k,
+            torch.from_numpy(values),
+            shares.groups.labels_of(experts),
+            torch.from_numpy(knees) if VOTES in scorer.weights.settings else None,
+        )
 
-    def settle(
-        self, requests: Requests, gaps: np.ndarray, offsets: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Offsets that leave no group short by more than ``gaps``, and the shortfalls."""
-        due = self.shares(requests.skills)
-        left, logits, labels = self.measure(requests, due, offsets)
-        for _ in range(ROUNDS):
-            offsets = offsets + fit_offsets(logits, labels, due, self.config.k, gaps, -offsets)
-            offsets -= offsets.min()  # Raising every group would raise none.
-            left, logits, labels = self.measure(requests, due, offsets)
-            if (left <= gaps + TOLERANCE).all():
-                break
-        return offsets, left
+    def offsets_for(self, gaps: np.ndarray | float) -> np.ndarray:
+        return fit_offsets(self._shifted, self.labels, self.due, self.k, gaps)
 
-    def measure(
-        self, requests: Requests, due: np.ndarray, offsets: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each group's shortfall, and the logits and groups of each request's best experts."""
-        teams, weights = self.fitted.teams, self.with_offsets(offsets).weights
-        scorer = make_scorer(weights, teams, self.device)
-        experts, scores = rank(scorer, requests, DEPTH, available=teams.available)
-        self._scorer, labels = scorer, self.shares.groups.labels_of(experts)
-        logits = logit(scores.clip(1e-30, 1 - 1e-7)) if scorer.calibrated else scores
-        return shortfalls(labels[:, : self.config.k], due), logits, labels
+    def shortfalls(self, offsets: np.ndarray) -> np.ndarray:
+        return shortfalls(first_seats(self._shifted(offsets), self.labels, self.k), self.due)
 
-    def with_offsets(self, offsets: np.ndarray, **aims: np.ndarray) -> Fitted:
-        """``aims`` are further values per group, which ``holding_gap`` reads."""
-        groups, weights = self.shares.groups, self.fitted.weights
-        stored = {
+    def stored_in(self, fitted: Fitted, **by_group: np.ndarray) -> Fitted:
+        """``groups`` are the offsets, and ``own_gaps`` what ``holding_gap`` aims at."""
+        groups, weights = self.shares.groups, fitted.weights
+        stored: dict[str, Any] = {
             key: dict(zip(groups.names.ids, values.tolist(), strict=True))
-            for key, values in {"groups": offsets, **aims}.items()
+            for key, values in by_group.items()
         }
-        settings = weights.settings | {OFFSETS: {"by": groups.by, **stored}}
-        return replace(self.fitted, weights=replace(weights, settings=settings))
+        stored |= {"by": groups.by} | ({} if self.knees is None else {"knee": KNEE})
+        return replace(
+            fitted, weights=replace(weights, settings=weights.settings | {OFFSETS: stored})
+        )
+
+    def _shifted(self, offsets: np.ndarray) -> np.ndarray:
+        own = self.logits.new_tensor(np.append(offsets, 0)[self.labels])
+        if self.knees is None:
+            return (self.logits + own).numpy()
+        return raised(self.logits, own, self.knees).numpy()

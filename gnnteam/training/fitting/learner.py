@@ -26,6 +26,12 @@ class Learner:
     def __init__(self, network: NeuralModel, recipe: Recipe) -> None:
         assert recipe.train is not None
         self.network, self.recipe, self.config = network, recipe, recipe.train
+        fairness = recipe.fairness
+        if fairness and fairness.target_gap is not None and hasattr(network, "vote_numbers"):
+            # Among votes, the offsets alone reach the target at less cost than with the term.
+            recipe = recipe.model_copy(
+                update={"fairness": fairness.model_copy(update={"term": None})}
+            )
         self.total_loss = TotalLoss(recipe, network.teams).to(network.device)
         self.teams_learned = 0
         self._moments: dict[str, Tensor] = {}

@@ -111,6 +111,7 @@ def test_train_takes_callbacks_and_a_logger(small_teams, quick_settings, data, t
 
 def test_a_fair_stream_logs_its_losses_under_the_same_keys(small_teams, quick_settings, tmp_path):
     settings = quick_settings("sage") | {"model": "sage", "fairness.target_gap": 0.0}
+    settings["model.votes"] = False  # With votes, a target gap needs no term.
     fair, streamed = CSVLogger(tmp_path, "fair"), CSVLogger(tmp_path, "streamed")
     run = gnnteam.train(small_teams, settings=settings, out=tmp_path / "a", logger=fair)
     (_, total), (_, model), (_, term) = (

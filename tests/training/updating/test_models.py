@@ -129,7 +129,7 @@ def test_a_fair_run_follows_a_change_of_groups(train_quickly, small_teams, write
     offices = ["closed", *(["north", "south"][n % 2] for n in range(small_teams.num_experts - 1))]
     teams = replace(small_teams, experts=small_teams.experts.append_column("office", [offices]))
     fair = {"fairness.groups": "office", "fairness.target_gap": 0.001, "train.epochs": 1}
-    run = train_quickly("sage", teams, fair).path
+    run = train_quickly("sage", teams, fair | {"model.votes": False}).path
     first = gnnteam.open_run(run).teams.expert_vocabulary.ids[0]
 
     def multipliers():
