@@ -1,15 +1,18 @@
 """Two ways to find the sets of skills or other terms that share the most weight with a request."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from torch import Tensor
 
+from gnnteam.data.text.weighting import scale_rows
 from gnnteam.graph.csr import Csr
-from gnnteam.graph.search.postings import Postings
+from gnnteam.graph.search.postings import Postings, cached_rows, row_slice
 from gnnteam.graph.search.top_k import top_k
 
 # Among more sets than this, scoring every one costs more than all else in a request.
@@ -31,46 +34,59 @@ class Searched:
     scores: Callable[[Tensor, Tensor], Tensor]
 
 
-class FullSearch:
+class SetSearch(ABC):
     """A set's score is its ``scale`` times the product of its row with the request's."""
 
     def __init__(self, sets: csr_array, scales: np.ndarray, device: torch.device) -> None:
-        self._postings = Postings(csr_array((diags_array(scales) @ sets).T), device)
+        self._sets = Csr.for_taking(sets, device)
+        self._scales = torch.tensor(scales, dtype=torch.float32, device=device)
 
     def __call__(self, requests: Csr) -> Searched:
-        scores = self._postings.weigh(requests)
-        return Searched(lambda k: top_k(scores, k), lambda rows, sets: scores[rows, sets])
+        return Searched(partial(self._best, requests), partial(self._scores, requests))
+
+    @abstractmethod
+    def _best(self, requests: Csr, k: int) -> tuple[Tensor, Tensor]: ...
+
+    def _scores(self, requests: Csr, rows: Tensor, sets: Tensor) -> Tensor:
+        rows, sets = torch.broadcast_tensors(rows, sets)
+        terms = self._sets.take(sets.flatten())
+        weights = requests.lookup(rows.flatten().index_select(0, terms.row), terms.col)
+        return terms.row_sums(weights * terms.values).view(sets.shape) * self._scales[sets]
 
 
-class PrunedSearch:
-    """The same scores, but the search samples a common skill's neighbours: it reads only the
-    sets with the highest scales. The most promising of those that it met are then scored in full.
+class FullSearch(SetSearch):
+    """Scores every set."""
+
+    def __init__(self, sets: csr_array, scales: np.ndarray, device: torch.device) -> None:
+        super().__init__(sets, scales, device)
+        self._postings = Postings(csr_array(scale_rows(sets, scales).T), device)
+
+    def _best(self, requests: Csr, k: int) -> tuple[Tensor, Tensor]:
+        parts = cached_rows(len(requests), len(self._sets), requests.device)
+        found = [top_k(self._postings.weigh(row_slice(requests, rows)), k) for rows in parts]
+        values, sets = map(torch.cat, zip(*found, strict=True))
+        return values, sets
+
+
+class PrunedSearch(SetSearch):
+    """Of a common term's sets, it reads only those with the highest scales. The most promising
+    of the sets that it met are then scored in full.
 
     A request therefore costs the same however many teams there are.
     """
 
     def __init__(self, sets: csr_array, scales: np.ndarray, device: torch.device) -> None:
+        super().__init__(sets, scales, device)
         order = np.argsort(-scales, kind="stable")
         postings = csr_array(sets[order].T)
         postings.indices = order.astype(postings.indices.dtype)[postings.indices]
         self._postings = Csr.for_taking(postings, device)
-        self._sets = Csr.for_taking(sets, device)
-        self._scales = torch.tensor(scales, dtype=torch.float32, device=device)
 
-    def __call__(self, requests: Csr) -> Searched:
-        def scores(rows: Tensor, sets: Tensor) -> Tensor:
-            rows, sets = torch.broadcast_tensors(rows, sets)
-            skills = self._sets.take(sets.flatten())
-            weights = requests.lookup(rows.flatten().index_select(0, skills.row), skills.col)
-            return skills.row_sums(weights * skills.values).view(sets.shape) * self._scales[sets]
-
-        def best(k: int) -> tuple[Tensor, Tensor]:
-            sets, is_met = self._promising(requests, max(k, SETS_RESCORED))
-            rows = torch.arange(len(sets), device=sets.device)[:, None]
-            values, places = top_k(scores(rows, sets) * is_met, k)
-            return values, sets.gather(1, places)
-
-        return Searched(best, scores)
+    def _best(self, requests: Csr, k: int) -> tuple[Tensor, Tensor]:
+        sets, is_met = self._promising(requests, max(k, SETS_RESCORED))
+        rows = torch.arange(len(sets), device=sets.device)[:, None]
+        values, places = top_k(self._scores(requests, rows, sets) * is_met, k)
+        return values, sets.gather(1, places)
 
     def _promising(self, requests: Csr, count: int) -> tuple[Tensor, Tensor]:
         """``[requests, count]`` sets with the best partial scores, and which places are filled."""
@@ -83,18 +99,14 @@ class PrunedSearch:
         sums = weights.new_zeros(len(keys)).index_add_(0, places, weights)
         met = Csr.from_sorted(keys // width, keys % width, sums, (len(requests), width))
         shape = len(requests), max(count, int(met.lengths.max()))
-        sets, partial = met.col.new_zeros(shape), sums.new_zeros(shape)
+        sets, scores = met.col.new_zeros(shape), sums.new_zeros(shape)
         cells = met.row * shape[1] + met.places
-        sets.view(-1)[cells], partial.view(-1)[cells] = (
-            met.col,
-            sums * self._scales[met.col],
-        )
-        values, chosen = top_k(partial, count)
+        sets.view(-1)[cells] = met.col
+        scores.view(-1)[cells] = sums * self._scales[met.col]
+        values, chosen = top_k(scores, count)
         return sets.gather(1, chosen), values > 0
 
 
-def make_search(
-    sets: csr_array, scales: np.ndarray, device: torch.device
-) -> FullSearch | PrunedSearch:
+def make_search(sets: csr_array, scales: np.ndarray, device: torch.device) -> SetSearch:
     kind = FullSearch if sets.shape[0] <= MOST_SETS_SCORED else PrunedSearch
     return kind(sets, scales, device)

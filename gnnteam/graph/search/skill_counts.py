@@ -2,9 +2,10 @@
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, vstack
 
 from gnnteam.data.incidence import column_counts
+from gnnteam.data.text.weighting import only
 from gnnteam.graph.csr import Csr
 
 # Above this many pairs of a team's skills, counting goes in parts and forgets single meetings.
@@ -13,8 +14,11 @@ PAIRS_AT_ONCE = 2**25
 
 def with_blank_skill(skills: csr_array) -> csr_array:
     """Add a last skill, held by rows without any, so that these are near to each other."""
-    blank = csr_array((np.diff(skills.indptr) == 0).astype(np.float32)[:, None])
-    return hstack([skills, blank], format="csr")
+    is_blank = np.diff(skills.indptr) == 0
+    places, (count, width) = skills.indptr[:-1][is_blank], skills.shape
+    starts = skills.indptr + np.append(0, is_blank).cumsum(dtype=skills.indptr.dtype)
+    values = np.insert(skills.data.astype(np.float32, copy=False), places, 1)
+    return csr_array((values, np.insert(skills.indices, places, width), starts), (count, width + 1))
 
 
 class SkillCounts:
@@ -36,9 +40,7 @@ class SkillCounts:
 
     def weigh(self, skills: csr_array) -> Csr:
         """Requests with each skill's weight as its value. Skills of no past team are dropped."""
-        known = skills.copy()
-        known.data *= self._seen[known.indices]
-        known.eliminate_zeros()
+        known = only(skills, self._seen[skills.indices] & (skills.data != 0))
         requests = Csr.from_scipy(with_blank_skill(known), self.device)
         others = requests.take(requests.row)
         own = requests.col.index_select(0, others.row)

@@ -5,9 +5,11 @@ import math
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 # Torch's CPU kernel for a maximum is vectorised from this length on.
 SMALLEST_BLOCK = 32
+COLUMN = 0xFFFFFFFF  # The bits of a key that hold the column.
 
 
 def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -18,27 +20,31 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """
     count, width = scores.shape
     k = min(k, width)
-    columns = torch.arange(width, device=scores.device)
     if width < 2 * SMALLEST_BLOCK * k:
-        best = _best(scores, columns, k)
-    else:
-        size = SMALLEST_BLOCK * max(1, math.isqrt(width // k) // SMALLEST_BLOCK)
-        whole = (width - 1) // size * size
-        body, tail = scores[:, :whole].view(count, whole // size, size), scores[:, whole:]
-        maxima = torch.cat([body.amax(2), tail.amax(1, keepdim=True)], dim=1)
-        blocks = _best(maxima, columns[: maxima.shape[1]], k)
-        inside = (blocks[:, :, None] * size + columns[:size]).flatten(1)
-        values = scores.gather(1, inside.clamp(max=width - 1))
-        best = _best(values.masked_fill_(inside >= width, -torch.inf), inside, k)
-    return scores.gather(1, best), best
+        columns = _best_columns(scores, k)
+        return scores.gather(1, columns), columns
+    size = SMALLEST_BLOCK * max(1, math.isqrt(width // k) // SMALLEST_BLOCK)
+    whole = width // size
+    blocks, rest = scores[:, : whole * size].view(count, whole, size), scores[:, whole * size :]
+    kept = _best_columns(blocks.amax(2), k, by_column=True)
+    rows = torch.arange(count, device=scores.device)[:, None]
+    places = _best_columns(torch.cat([blocks[rows, kept].flatten(1), rest], dim=1), k)
+    kept_and_rest = functional.pad(kept, (0, 1), value=whole)
+    columns = kept_and_rest.gather(1, places // size) * size + places % size
+    return scores.gather(1, columns), columns
 
 
-def _best(scores: Tensor, columns: Tensor, k: int) -> Tensor:
-    """The ``columns`` of the best scores, found by packing both into one sortable integer."""
+def _best_columns(scores: Tensor, k: int, by_column: bool = False) -> Tensor:
+    """The best first, or in the order of the columns.
+
+    A score and its column are packed into one integer, so that no two keys are equal.
+    """
     bits = (scores + 0.0).view(torch.int32)  # Adding zero turns -0.0 into 0.0.
     ordered = bits ^ ((bits >> 31) & 0x7FFFFFFF)
-    keys = torch.sub(columns, ordered, alpha=2**32)
+    keys = torch.arange(scores.shape[1], device=scores.device).sub(ordered.long(), alpha=2**32)
     if keys.is_cpu:  # NumPy's selection is vectorised, and several times as fast as torch's.
         keys.numpy().partition(k - 1)
-        return torch.from_numpy(np.sort(keys.numpy()[:, :k])) & 0xFFFFFFFF
-    return keys.topk(k, largest=False).values & 0xFFFFFFFF
+        best = keys.numpy()[:, :k]
+        return torch.from_numpy(np.sort(best & COLUMN) if by_column else np.sort(best) & COLUMN)
+    columns = keys.topk(k, largest=False).indices
+    return columns.sort().values if by_column else columns

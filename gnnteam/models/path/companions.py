@@ -1,6 +1,7 @@
 """The past teams of the members who are already chosen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import torch
@@ -38,6 +39,7 @@ class ChosenTeams:
         similarities = index.sets.similarities(searched, requests, index.nodes.sets[teams])
         return cls(index, shares, similarities, chosen.lengths)
 
+    @cached_property
     def ballots(self) -> Csr:
         """Requests x team nodes: votes that sum to one, for teams like the one being formed."""
         shares = self.shares
@@ -46,7 +48,7 @@ class ChosenTeams:
 
     def best_teams(self) -> Tensor:
         """``[requests, TEAMS_IN_SUBGRAPH]`` team nodes, padded with -1."""
-        return self.ballots().sorted_by_value().padded(TEAMS_IN_SUBGRAPH, -1)
+        return self.ballots.sorted_by_value().padded(TEAMS_IN_SUBGRAPH, -1)
 
     def features(self, candidates: Selection) -> Tensor:
         """Each candidate's teams with some, with all, and with exactly the chosen members."""

@@ -109,13 +109,13 @@ class Hop(nn.Module):
 
     def forward(
         self, teams: Tensor, experts: Tensor, members: Tensor, odds: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """New states of both, and the beliefs. ``odds`` are teams' log weights before learning."""
+    ) -> tuple[Tensor, Tensor]:
+        """New states of both. ``odds`` are the teams' log weights before learning."""
         teams = teams + self.think(silu(teams))
         attention = (self.send(silu(teams)) + odds).softmax(dim=1).to(members.dtype)
-        experts = experts + self.receive((members.mT @ attention + 1e-3).log() / 2 + 2)
-        experts = experts + self.update(silu(experts))
-        return teams, experts, self.believe(silu(experts))[..., 0].float()
+        heard = (attention.mT @ members + 1e-3).log() / 2 + 2
+        experts = experts + self.receive(heard.mT)
+        return teams, experts + self.update(silu(experts))
 
 
 class Reply(nn.Module):
@@ -135,7 +135,7 @@ class Reply(nn.Module):
         shares, levels = (
             x.to(active.dtype) for x in (log_shares.exp(), 0.4 * log_shares.clamp(min=-10) + 2)
         )
-        heard = members @ torch.cat([shares, levels, self.send(active)], dim=2)
+        heard = (torch.cat([shares, levels, self.send(active)], dim=2).mT @ members.mT).mT
         sizes = members.sum(2, keepdim=True).clamp(min=1)
         mass = (heard[..., :1] + 0.003).log() / 2 + 1
         teams = teams + self.receive(torch.cat([mass, heard[..., 1:] / sizes, sizes.log()], dim=2))
@@ -220,9 +220,9 @@ class PathLayers(nn.Module):
             votes = votes + ((log_gates * graph.ballots)[:, None] @ members)[:, 0]
         start, logits = (votes + VOTE_FLOOR).log(), []
         for depth, hop in enumerate(self.hops):
-            teams, experts, correction = hop(teams, experts, members, odds.to(teams.dtype))
+            teams, experts = hop(teams, experts, members, odds.to(teams.dtype))
             active = silu(experts)
-            belief = start + correction
+            belief = start + hop.believe(active)[..., 0].float()
             logits.append(belief.masked_fill(~graph.is_expert, -1e4))
             if depth < len(self.replies):
                 teams, summary = self.replies[depth](teams, active, logits[-1], members)

@@ -1,16 +1,16 @@
 """The small graph around each request, as dense tensors with a row per request."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import Selection
 from gnnteam.graph.search.team_sets import Nearest, TeamSets
-from gnnteam.models.evidence.gathering import Evidence
+from gnnteam.models.evidence.gathering import Evidence, Search
 from gnnteam.models.path import companions, plain, retrieval
 from gnnteam.models.path.companions import ChosenTeams
 from gnnteam.models.path.config import PathConfig
@@ -36,8 +36,7 @@ def feature_counts(config: PathConfig) -> dict[str, int]:
     return counts
 
 
-@dataclass(frozen=True)
-class Subgraphs:
+class Subgraphs(NamedTuple):
     """For B requests, each with L skills, K past teams and C candidate experts.
 
     Attributes:
@@ -88,20 +87,25 @@ class Subgraphs:
     roles: Tensor
     kinds: Tensor
 
-    def take(self, rows: Tensor) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def take(self, rows: Tensor | slice) -> "Subgraphs":
+        return Subgraphs(*(tensor[rows] for tensor in self))
 
 
 @torch.no_grad()
-def cut_subgraphs(index: PathIndex, asked: Requests, config: PathConfig) -> Subgraphs:
+def cut_subgraphs(
+    index: PathIndex, asked: Requests, config: PathConfig, skill_places: int | None = None
+) -> Subgraphs:
+    """Given ``skill_places``, the tensors have the same shapes whatever the requests say."""
     with torch.autocast(index.device.type, enabled=False):
-        return _Cut(index, asked, config).subgraphs()
+        return _Cut(index, asked, config, skill_places).subgraphs()
 
 
 class _Cut:
     """Picks the nodes of a batch of subgraphs, and then describes them."""
 
-    def __init__(self, index: PathIndex, given: Requests, config: PathConfig) -> None:
+    def __init__(
+        self, index: PathIndex, given: Requests, config: PathConfig, skill_places: int | None
+    ) -> None:
         self.index, self.config, sets = index, config, index.sets
         self.asked = asked = Evidence(index, given, config.neighbours, config.joint)
         self.requests = requests = asked.by_skills.requests
@@ -109,26 +113,29 @@ class _Cut:
         self.kinds = torch.tensor(request_kinds(given, config), device=index.device)
         self.chosen, searched = asked.chosen, asked.by_skills.searched
         self.companions = None
-        if given.chosen.nnz:
+        if given.chosen.nnz or skill_places:
             self.companions = ChosenTeams.find(index, asked.chosen, searched)
 
-        count = min(config.skills, int(requests.lengths.max()))
+        count = skill_places or min(config.skills, int(requests.lengths.max()))
         weightiest = requests.sorted_by_value().padded(count, -1)
         self.is_skill, self.skills = weightiest >= 0, weightiest.clamp(min=0)
-        teams = retrieval.nearest_teams(index, asked, config.neighbours)
+        teams, found = retrieval.nearest_teams(index, asked, config.neighbours)
         if self.companions:
             teams = torch.cat([teams, self.companions.best_teams()], dim=1)
+            found = functional.pad(found, (0, companions.TEAMS_IN_SUBGRAPH))
         self.is_near = torch.arange(teams.shape[1], device=index.device) < config.neighbours
         self.is_team, self.teams = teams >= 0, teams.clamp(min=0)
         self.rows = torch.arange(len(teams), device=index.device)[:, None]
-        self.similarities = sets.similarities(searched, self.rows, index.nodes.sets[self.teams])
+        described = asked.described[:, None]
+        self.similarities = self._similarities(
+            asked.by_skills, index.nodes.sets, found * ~described
+        )
         self.by_skills = (self.similarities / asked.by_skills.nearest.best).clamp(max=1)
         self.jointly, self.relative = torch.zeros_like(self.similarities), self.by_skills
         if joint := asked.jointly:
-            joint_sets = index.joint_nodes[0][self.teams]
-            self.jointly = joint.sets.similarities(joint.searched, self.rows, joint_sets)
+            self.jointly = self._similarities(joint, index.joint_nodes[0], found * described)
             relative = (self.jointly / joint.nearest.best).clamp(max=1)
-            self.relative = torch.where(asked.described[:, None], relative, self.by_skills)
+            self.relative = torch.where(described, relative, self.by_skills)
         experts, self.rough_scores = retrieval.candidates(
             index, asked, self.companions, config.candidates
         )
@@ -140,10 +147,10 @@ class _Cut:
         most = self.is_team.flatten() * max(index.num_experts, self.requests.width)
         members = index.nodes.members.take(self.teams.flatten(), most)
         team_skills = index.nodes.skills.take(self.teams.flatten(), most)
+        wanted = skills.where(self.is_skill, -1)
         uses = torch.stack(
-            [each.pick(skills, self.candidates) for each in (index.uses, index.emphasised_uses)], 1
+            [each.pick(wanted, self.candidates) for each in (index.uses, index.emphasised_uses)], 1
         )
-        uses *= self.is_skill[:, None, :, None]
         asked, relative = self.asked, self.relative
         votes, totals = of_skills = self._votes(index.sets, asked.by_skills.nearest, VOTE_POWERS)
         powers = torch.full_like(relative, VOTE_POWERS[1])
@@ -182,7 +189,7 @@ class _Cut:
             expert_features=features["expert"],
             skill_counts=counts,
             skill_shares=counts / index.num_teams,
-            skill_pairs=index.sets.counts.pairs.lookup(skills[:, :, None], skills[:, None, :]),
+            skill_pairs=self._skill_pairs(),
             team_skills=Selection(skills, self.requests.width, self.is_skill).pick(team_skills) > 0,
             team_members=self.candidates.pick(members),
             uses=uses,
@@ -197,6 +204,26 @@ class _Cut:
             roles=asked.roles,
             kinds=self.kinds,
         )
+
+    def _similarities(self, search: Search, set_of_node: Tensor, found: Tensor) -> Tensor:
+        """``found``, with the similarities of the teams that ``search`` did not find filled in."""
+        has_terms = search.requests.lengths[:, None] > 0
+        rows, places = (self.is_team & has_terms & (found == 0)).nonzero(as_tuple=True)
+        if len(rows):
+            sets = set_of_node[self.teams[rows, places]]
+            found[rows, places] = search.sets.similarities(search.searched, rows, sets)
+        return found
+
+    def _skill_pairs(self) -> Tensor:
+        """The table of pairs is large, so each pair of real skills is looked up only once."""
+        is_pair = (self.is_skill[:, :, None] & self.is_skill[:, None]).triu()
+        rows, left, right = is_pair.nonzero(as_tuple=True)
+        counts = self.index.sets.counts.pairs.lookup(
+            self.skills[rows, left], self.skills[rows, right]
+        )
+        pairs = counts.new_zeros(is_pair.shape)
+        pairs[rows, left, right] = pairs[rows, right, left] = counts
+        return pairs
 
     def _votes(
         self, sets: TeamSets, nearest: Nearest, powers: Sequence[float | Tensor]
@@ -240,7 +267,7 @@ class _Cut:
     def _describe_skills(self, weights: Tensor) -> Tensor:
         covered = torch.zeros_like(weights)
         if self.companions:
-            members = self.chosen.padded(int(self.chosen.lengths.max()), -1)
+            members = self.chosen.padded(max(1, int(self.chosen.lengths.max())), -1)
             selection = Selection(members.clamp(min=0), self.index.num_experts, members >= 0)
             uses = self.index.uses.pick(self.skills, selection) * (members >= 0)[:, None]
             covered = uses.sum(2).log1p() / 2
@@ -305,8 +332,6 @@ def _is_one(similarities: Tensor) -> Tensor:
 
 def _overlap(lists: Csr, wanted: Csr) -> Tensor:
     """1 for each entry of ``lists`` that its request wants. Requests own equal runs of rows."""
-    marks = torch.zeros(len(wanted), wanted.width, dtype=torch.bool, device=wanted.device)
-    marks[wanted.row, wanted.col] = True
-    owners = torch.arange(len(wanted), device=wanted.device) * wanted.width
-    starts = owners.repeat_interleave(len(lists) // len(wanted)).index_select(0, lists.row)
-    return marks.take(starts + lists.col).float()
+    columns = wanted.padded(max(1, int(wanted.lengths.max())), -1)
+    selection = Selection(columns.clamp(min=0), wanted.width, columns >= 0)
+    return (selection.places_in_runs(lists) < selection.size).float()
