@@ -135,6 +135,11 @@ class NeuralModel(Model, nn.Module, ABC):
             shuffled = np.resize(rng.permutation(rows), (count, -(-len(rows) // count)))
             yield from torch.tensor(shuffled, device=self.device)
 
+    def load(self, batch: Any) -> Any:
+        """What ``forward`` gets for one of ``batches``. Work done here is no part of the step,
+        and is spared for the batches that a resumed run or another process skips."""
+        return batch
+
     def rows_of(self, batch: Any) -> Tensor:
         """The teams whose requests a batch holds."""
         return batch

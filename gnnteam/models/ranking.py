@@ -7,6 +7,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from gnnteam.data.teams import Teams
 from gnnteam.errors import GnnteamError
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.set_search import MOST_SETS_SCORED
@@ -27,10 +28,14 @@ REQUESTS_TIMES_NODES = {"cpu": 2**25, "cuda": 2**28}
 Encodings = Iterable[tuple[Tensor, ...]]
 
 
+def requests_at_once(teams: Teams, device: torch.device) -> int:
+    """How many requests to search ``teams`` for together."""
+    nodes = max(teams.num_experts, min(len(teams), MOST_SETS_SCORED))
+    return max(1, min(REQUESTS_AT_ONCE[device.type], REQUESTS_TIMES_NODES[device.type] // nodes))
+
+
 def encode_requests(scorer: Scorer, requests: Requests) -> Iterator[tuple[Tensor, ...]]:
-    kind = scorer.device.type
-    nodes = max(scorer.teams.num_experts, min(len(scorer.teams), MOST_SETS_SCORED))
-    size = max(1, min(REQUESTS_AT_ONCE[kind], REQUESTS_TIMES_NODES[kind] // nodes))
+    kind, size = scorer.device.type, requests_at_once(scorer.teams, scorer.device)
     starts = progress(range(0, len(requests), size), "Scoring")
     work = torch.no_grad()(lambda start: scorer.encode(requests[start : start + size]))
     return map_on_cores(work, starts) if kind == "cpu" else map(work, starts)

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -153,7 +154,7 @@ class ModelContract:
         total_loss = Learner(network, config).total_loss
         with torch.device("meta"):
             batches = network.batches(np.arange(len(run.teams)), 30, np.random.default_rng(0))
-            for batch, _ in zip(batches, range(8), strict=False):
+            for batch in map(network.load, islice(batches, 8)):
                 total_loss(network(batch), network.rows_of(batch))["model"].backward()
             assert not any(tensor.is_meta for tensor in network.weights().tensors.values())
 

@@ -1,4 +1,4 @@
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -7,6 +7,7 @@ import torch
 
 import gnnteam
 from gnnteam.errors import ConfigError
+from gnnteam.models.path.batches import Block, draw_blocks
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.index import PathIndex
 from gnnteam.models.path.network import PathNetwork
@@ -43,12 +44,9 @@ def test_a_training_request_never_sees_its_own_team_or_the_future(small_teams, d
     # A skill of its own lets each request be traced to its team.
     own = pa.array([[f"{row:04}"] for row in range(len(teams))])
     teams = gnnteam.Teams.from_tables(teams.to_table().set_column(1, "skills", own))
-    batches = PathNetwork(CONFIG, teams, CPU).batches(
-        np.arange(len(teams)), 16, np.random.default_rng(0)
-    )
-    for batch in islice(batches, 120):
-        view, requests, missing = batch.view, batch.requests, batch.missing
-        rows = batch.rows
+    drawn = draw_blocks(teams, np.arange(len(teams)), 16, CONFIG, CPU, np.random.default_rng(0))
+    for block in islice(chain.from_iterable(drawn), 40):
+        view, rows, requests, missing = block.view, block.rows, block.requests, block.missing
         assert set(requests.skills.indices) <= set(rows)
         assert not view.seen.skills[:, rows].nnz
         assert not view.visible[rows].any()
@@ -58,6 +56,46 @@ def test_a_training_request_never_sees_its_own_team_or_the_future(small_teams, d
         assert missing.sum(axis=1).min() >= 1
         if dated:
             assert teams.years[view.visible].max() < teams.years[rows].min()
+
+
+def loaded_batches(network, count):
+    stream = network.batches(np.arange(len(network.teams)), 16, np.random.default_rng(0))
+    return map(network.load, islice(stream, count))
+
+
+def test_a_step_traces_whole_and_only_once(small_teams):
+    traces = []
+
+    def run_as_traced(graph, inputs):
+        traces.append(graph)
+        return graph
+
+    network = PathNetwork(CONFIG.suited_to(small_teams), small_teams, CPU)
+    compiled = torch.compile(network, backend=run_as_traced, fullgraph=True, dynamic=False)
+    views = set()
+    for batch in loaded_batches(network, 100):
+        loss = compiled(batch).own_loss
+        views.add(len(batch.seen))
+    torch.testing.assert_close(loss, network(batch).own_loss)
+    assert len(views) > 1
+    assert len(traces) == 1
+
+
+def test_the_padding_of_a_training_batch_changes_no_logit(run):
+    teams, layers = run.teams, run.scorer.layers
+    index, config = run.scorer._index_at(teams.years.max()), run.scorer.config
+    requests = Requests.of_skills(teams.skills[:20], teams.num_experts)
+    tight, padded = (cut_subgraphs(index, requests, config, places) for places in (None, 40))
+    assert padded.team_skills.shape[1:] == (config.neighbours + 32, 40)
+    torch.testing.assert_close(layers(padded).calibrated, layers(tight).calibrated)
+
+
+def test_batches_that_are_skipped_are_not_cut(small_teams, monkeypatch):
+    network = PathNetwork(CONFIG, small_teams, CPU)
+    network.steps += 1  # As after a checkpoint.
+    monkeypatch.delattr(Block, "cut")
+    stream = network.batches(np.arange(len(small_teams)), 16, np.random.default_rng(0))
+    assert len(list(islice(stream, 200))) == 200
 
 
 def test_a_subgraph_agrees_with_the_dense_data(small_teams):

@@ -25,7 +25,7 @@ class PathConfig(ContextConfig, EvidenceConfig):
     skill_links: bool = Field(True, description="Messages among a request's own skills.")
     recency: bool = Field(True, description="Use the age of past teams, if requests are dated.")
     partial_share: float = Field(
-        0.2, ge=0, le=1, description="Share of steps on teams with some members chosen."
+        0.2, ge=0, le=1, description="Share of training requests with some members chosen."
     )
     short_share: float = Field(
         0.15, ge=0, le=1, description="Share of training requests cut to a few skills."

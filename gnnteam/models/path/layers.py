@@ -11,7 +11,6 @@ from gnnteam.graph.aggregate import working_dtype
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.subgraph import FEATURE_COUNTS, Subgraphs, feature_counts
 from gnnteam.models.path.trust import AMONG_FOUR_KINDS, Kind, Opinions
-from gnnteam.ranks import mean_over_ranks
 
 TEAM_SIZE = 32
 SKILL_SIZE = 32
@@ -54,8 +53,6 @@ class Standardise(nn.Module):
         if len(sample):
             self.mean.copy_(sample.mean(0))
             self.scale.copy_(1 / (sample.std(0, correction=0) + 0.1).clamp(min=0.25))
-        for buffer in self.buffers():
-            buffer.copy_(mean_over_ranks(buffer))
 
     def forward(self, features: Tensor) -> Tensor:
         return ((features - self.mean) * self.scale).clamp_(-8, 8).to(working_dtype(features))

@@ -1,8 +1,8 @@
 """Training the path network."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,28 +11,25 @@ from scipy.sparse import vstack
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
 from gnnteam.graph.candidates import CandidateLogits
 from gnnteam.models.model import Answered, NeuralModel, Step
-from gnnteam.models.path.batches import PathBatch
+from gnnteam.models.path.batches import PathBatch, cut_batches, draw_blocks
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.layers import PathLayers
 from gnnteam.models.path.scorer import OpinionScorer
 from gnnteam.models.path.trust import Opinions, fit_blend, maturity_of
-from gnnteam.models.path.views import View, request_groups
 from gnnteam.models.ranking import encode_requests
-from gnnteam.models.requests import Requests
 from gnnteam.models.weights import Weights
 
 EARLY_HOP_WEIGHT = 0.2
 LISTWISE_WEIGHT = 1.0
 USUAL_TEAM_SIZE = 3
 AVERAGE_SPEED = 4
-BATCHES_HELD = 32
-# Among fewer teams an index is cheap, so each round gets new views, with other newcomers.
-VIEWS_KEPT_FROM = 10_000
+
+# A function that cuts some batches when it is first called, and a place among them.
+UncutBatch = tuple[Callable[[], list[PathBatch]], int]
 
 
 class PathNetwork(NeuralModel):
@@ -68,55 +65,45 @@ class PathNetwork(NeuralModel):
         self.average = deepcopy(self.layers).requires_grad_(False)
         self.register_buffer("steps", torch.tensor(0))
 
-    def batches(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[PathBatch]:
+    def batches(
+        self, rows: np.ndarray, size: int, rng: np.random.Generator
+    ) -> Iterator[UncutBatch]:
         """Cutting a subgraph costs more than learning from it, so each batch comes back."""
-        teams, config = self.teams, self.config
-        whole, seats = Requests.of_teams(teams, teams), weighted_members(teams)
-        views: dict[bytes, View] = {}  # The last round's, whose indexes may serve again.
-        for groups in request_groups(teams.years, rows, config.recent_teams, rng):
-            waiting: list[tuple[View, np.ndarray]] = []
-            views = {
-                key: views.get(key)
-                or View(teams, visible, config, self.device, int(rng.integers(2**32)))
-                for key, visible in ((visible.tobytes(), visible) for _, visible in groups)
-            }
-            for (group, _), view in zip(groups, views.values(), strict=True):
-                parts = np.array_split(group, max(1, round(len(group) / size)))
-                waiting += [(view, part) for part in parts]
-            order = rng.permutation(len(waiting))
-            for held in np.array_split(order, -(-len(order) // BATCHES_HELD)):
-                batches = [
-                    PathBatch.draw(*waiting[place], whole, seats, rng) for place in map(int, held)
-                ]
-                yield from batches * config.echoes
-            if len(teams) < VIEWS_KEPT_FROM:
-                views = {}
+        is_untrained = bool(self.steps == 0)
+        for blocks in draw_blocks(self.teams, rows, size, self.config, self.device, rng):
+            cut = cache(partial(cut_batches, blocks, size))
+            order = rng.permutation(sum(len(block.rows) for block in blocks) // size).tolist()
+            if is_untrained:
+                for layers in (self.layers, self.average):
+                    layers.fit_standardisers(cut()[order[0]].subgraphs)
+                is_untrained = False
+            yield from ((cut, place) for place in order * self.config.echoes)
+
+    def load(self, batch: UncutBatch) -> PathBatch:
+        cut, place = batch
+        return cut()[place]
 
     def rows_of(self, batch: PathBatch) -> Tensor:
-        return torch.tensor(batch.rows, device=self.device)
+        return batch.rows
 
     def forward(self, batch: PathBatch) -> Step:
-        graph = batch.subgraphs
-        if self.steps == 0:
-            for layers in (self.layers, self.average):
-                layers.fit_standardisers(graph)
         self._update_average()
-        targets, counted, outsiders = batch.answers
+        graph, targets, counted = batch.subgraphs, batch.targets, batch.counted
         beliefs = self.layers(graph)
         *early, last = beliefs.logits
         entropy = partial(
             functional.binary_cross_entropy_with_logits, target=targets, reduction="none"
         )
+        log_shares = last.masked_fill(counted == 0, -1e4).log_softmax(dim=1)
         ranking = entropy(last) + EARLY_HOP_WEIGHT * sum(map(entropy, early))
+        ranking = ranking - LISTWISE_WEIGHT * targets * log_shares
         # As in nDCG, a team counts once however large it is.
         losses = ranking * (USUAL_TEAM_SIZE / batch.sizes[:, None]) + entropy(beliefs.calibrated)
-        counting = functional.poisson_nll_loss(beliefs.log_outsiders, outsiders, reduction="none")
-        candidates = CandidateLogits(
-            batch.view.seen, graph.experts, last, targets >= 0.5, counted, functional.logsigmoid
+        counting = functional.poisson_nll_loss(
+            beliefs.log_outsiders, batch.outsiders, reduction="none"
         )
-        log_shares = last.masked_fill(counted == 0, -1e4).log_softmax(dim=1)
-        losses = (
-            losses - LISTWISE_WEIGHT * targets * log_shares * USUAL_TEAM_SIZE / batch.sizes[:, None]
+        candidates = CandidateLogits(
+            batch.seen, graph.experts, last, targets >= 0.5, counted, functional.logsigmoid
         )
         return Step(own_loss=(losses * counted).sum(1) + counting, candidates=candidates)
 
@@ -128,8 +115,10 @@ class PathNetwork(NeuralModel):
         """
         self.steps += 1
         share = AVERAGE_SPEED / (self.steps + AVERAGE_SPEED - 1)
-        for mean, latest in zip(self.average.parameters(), self.layers.parameters(), strict=True):
-            mean.lerp_(latest, share)
+        means: list[Tensor] = list(self.average.parameters())
+        moves = torch._foreach_sub(list(self.layers.parameters()), means)
+        torch._foreach_mul_(moves, share)
+        torch._foreach_add_(means, moves)
 
     def settle(self, valid: Sequence[Answered], keeps_order: bool = False) -> None:
         """Trust the network as far as validation shows that it beats plain counting."""

@@ -29,14 +29,14 @@ class TrainingBatches:
     def __iter__(self) -> Iterator[Any]:
         schedule, trainer = self.schedule, self.module.trainer
         epoch, rank, ranks = trainer.current_epoch, trainer.global_rank, trainer.world_size
+        network: Any = self.module.network
         if self._stream is None:
             # Ranks take turns at one stream of smaller batches, so a step is as large as ever.
             rng, size = np.random.default_rng(schedule.seed), -(-schedule.batch_size // ranks)
-            network: Any = self.module.network
             batches = network.batches(schedule.rows, size, rng)
             self._stream = islice(batches, epoch * len(self) * ranks + rank, None, ranks)
         torch.manual_seed(schedule.seed + ((epoch + 1) << 16) + (rank << 40))
-        yield from islice(self._stream, len(self))
+        yield from map(network.load, islice(self._stream, len(self)))
 
     def close(self) -> None:
         """Lightning's reference cycles would keep the stream, and its indexes, in memory."""
