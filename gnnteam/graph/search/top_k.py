@@ -41,7 +41,7 @@ def _best_columns(scores: Tensor, k: int, by_column: bool = False) -> Tensor:
     """
     bits = (scores + 0.0).view(torch.int32)  # Adding zero turns -0.0 into 0.0.
     ordered = bits ^ ((bits >> 31) & 0x7FFFFFFF)
-    keys = torch.arange(scores.shape[1], device=scores.device).sub(ordered.long(), alpha=2**32)
+    keys = ordered.long().mul_(-(2**32)).add_(torch.arange(scores.shape[1], device=scores.device))
     if keys.is_cpu:  # NumPy's selection is vectorised, and several times as fast as torch's.
         keys.numpy().partition(k - 1)
         best = keys.numpy()[:, :k]

@@ -109,8 +109,8 @@ class Hop(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """New states of both. ``odds`` are the teams' log weights before learning."""
         teams = teams + self.think(silu(teams))
-        attention = (self.send(silu(teams)) + odds).softmax(dim=1).to(members.dtype)
-        heard = (attention.mT @ members + 1e-3).log() / 2 + 2
+        attention = (self.send(silu(teams)).mT + odds).softmax(dim=2).to(members.dtype)
+        heard = (attention @ members + 1e-3).log() / 2 + 2
         experts = experts + self.receive(heard.mT)
         return teams, experts + self.update(silu(experts))
 
@@ -211,13 +211,13 @@ class PathLayers(nn.Module):
         teams, experts = self._start(graph)
         members = graph.team_members.to(teams.dtype)
         votes = graph.votes.lerp(graph.evidence, self.reliance)
-        odds = 2 * graph.team_features[..., :1].masked_fill(~graph.is_team[..., None], -1e3)
+        odds = 2 * graph.team_features[..., 0].masked_fill(~graph.is_team, -1e3)
         if log_gates is not None:
-            odds = odds + log_gates[..., None]
+            odds = odds + log_gates
             votes = votes + ((log_gates * graph.ballots)[:, None] @ members)[:, 0]
         start, logits = (votes + VOTE_FLOOR).log(), []
         for depth, hop in enumerate(self.hops):
-            teams, experts = hop(teams, experts, members, odds.to(teams.dtype))
+            teams, experts = hop(teams, experts, members, odds[:, None].to(teams.dtype))
             active = silu(experts)
             belief = start + hop.believe(active)[..., 0].float()
             logits.append(belief.masked_fill(~graph.is_expert, -1e4))
