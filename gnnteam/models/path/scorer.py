@@ -55,14 +55,15 @@ class PathScorer(Scorer):
 
     def encode(self, requests: Requests) -> tuple[Tensor, ...]:
         parts, order = [], []
-        for rows, index, graph in self._subgraphs(requests):
-            chances, outsiders = self.layers.chances(graph)
-            if requests.roles is not None:
-                factors = index.roles.factors(graph.roles).gather(1, graph.experts)
-                before, chances = chances.sum(1), (chances * factors).clamp(max=1)
-                outsiders = outsiders * chances.sum(1) / before.clamp(min=1e-20)
-            parts.append((graph.experts, chances, outsiders))
-            order.append(rows)
+        with torch.inference_mode():  # It takes a fifth off each small operation.
+            for rows, index, graph in self._subgraphs(requests):
+                chances, outsiders = self.layers.chances(graph)
+                if requests.roles is not None:
+                    factors = index.roles.factors(graph.roles).gather(1, graph.experts)
+                    before, chances = chances.sum(1), (chances * factors).clamp(max=1)
+                    outsiders = outsiders * chances.sum(1) / before.clamp(min=1e-20)
+                parts.append((graph.experts, chances, outsiders))
+                order.append(rows)
         restore = torch.tensor(np.concatenate(order).argsort(), device=self.device)
         own = (torch.cat(tensors)[restore] for tensors in zip(*parts, strict=True))
         return *own, *self.encoder.encode(requests)
