@@ -109,6 +109,18 @@ def test_early_stopping_ends_on_the_best_weights(small_teams, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize(("min_steps", "epochs"), [(0, 4), (90, 5)])
+def test_training_stops_when_gains_become_small(small_teams, monkeypatch, min_steps, epochs):
+    scores = iter([0.4, 0.5, 0.502, 0.504, 0.505, 0.9])
+    monkeypatch.setattr(
+        "gnnteam.training.fitting.validation.validation_score", lambda *_: next(scores)
+    )
+    stopping = {"epochs": 6, "patience": 2, "min_gain": 0.01, "min_steps": min_steps}
+    config = load_config(None, {"model": "sage", "model.size": 8, "train": stopping})
+    fitted = SplitData.of(small_teams, config).fit(config, Fitter(CPU, 0))
+    assert len(fitted.curve) == epochs  # Each has 20 steps.
+
+
 def test_seeds_differ_and_the_callers_random_state_is_left_alone(train_quickly, shared_run):
     before = torch.get_rng_state()
     other = train_quickly("sage", seed=1)

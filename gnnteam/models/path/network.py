@@ -39,6 +39,9 @@ class PathNetwork(NeuralModel):
     defaults: ClassVar[dict[str, Any]] = {
         "train": {
             "epochs": 6,
+            "patience": 2,
+            "min_gain": 0.005,
+            "min_steps": 500,
             "batch_size": 64,
             "max_epoch_teams": 12_000,
             "learning_rate": 0.01,
@@ -68,7 +71,7 @@ class PathNetwork(NeuralModel):
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator
     ) -> Iterator[UncutBatch]:
-        """Cutting a subgraph costs more than learning from it, so each batch comes back."""
+        """Cutting a subgraph costs as much as learning from it, so each batch comes back."""
         is_untrained = bool(self.steps == 0)
         for blocks in draw_blocks(self.teams, rows, size, self.config, self.device, rng):
             cut = cache(partial(cut_batches, blocks, size))

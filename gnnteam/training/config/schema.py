@@ -32,6 +32,10 @@ class TrainConfig(Settings):
         "adamw", description="muon suits small dense layers, and leaves the rest to AdamW."
     )
     patience: int = Field(4, gt=0, description="Epochs without a better validation nDCG@10.")
+    min_gain: float = Field(
+        0, ge=0, description="The share by which that score must rise to count as better."
+    )
+    min_steps: int = Field(0, ge=0, description="Steps before which training never stops early.")
     refit_passes: int = Field(
         3, ge=0, description="Passes over teams that join after validation, among older ones."
     )

@@ -12,6 +12,7 @@ from pytorch_lightning.plugins import TorchCheckpointIO
 
 from gnnteam.files import atomic_path
 from gnnteam.progress import progress
+from gnnteam.training.config.schema import TrainConfig
 
 # Scores within this share of the best differ by chance alone.
 TIE = 0.005
@@ -43,6 +44,31 @@ class RestoreBest(Callback):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.best = state_dict
+
+
+class StopWhenLevel(Callback):
+    """Stops once the last ``patience`` epochs together have not raised ``monitor`` by ``min_gain``.
+
+    Unlike Lightning's ``EarlyStopping``, it takes the gain as a share of the score, which differs
+    tenfold between data sets, and sits out the first steps, in which a small one is mostly noise.
+    """
+
+    def __init__(self, monitor: str, config: TrainConfig) -> None:
+        self.monitor, self.config = monitor, config
+        self.scores: list[float] = []
+
+    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
+        self.scores.append(trainer.callback_metrics[self.monitor].item())
+        config = self.config
+        earlier, latest = self.scores[: -config.patience], self.scores[-config.patience :]
+        if earlier and trainer.global_step >= config.min_steps:
+            trainer.should_stop |= max(latest) < (1 + config.min_gain) * max(earlier)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"scores": self.scores}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.scores = state_dict["scores"]
 
 
 class ResumeCheckpoint(ModelCheckpoint):

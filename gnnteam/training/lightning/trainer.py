@@ -30,9 +30,6 @@ from gnnteam.training.lightning import callbacks as own
 from gnnteam.training.lightning.batches import FitData, TrainingBatches
 from gnnteam.training.lightning.module import TeamModule
 
-# So that an equal score counts as progress, as it does for the choice of the best epoch.
-TIE = -1e-7
-
 
 def train_learner(
     fitter: Fitter, learner: Learner, schedule: Schedule, valid: HeldOut | None = None
@@ -85,7 +82,7 @@ def _callbacks(fitter: Fitter, learner: Learner, validated: bool) -> list[Callba
         if not has(StochasticWeightAveraging, WeightAveraging):  # They choose the last weights.
             callbacks.append(own.RestoreBest(monitor))
         if not has(EarlyStopping):
-            callbacks.append(EarlyStopping(monitor, TIE, learner.config.patience, mode="max"))
+            callbacks.append(own.StopWhenLevel(monitor, learner.config))
     if not has(ProgressBar):
         callbacks.append(own.StandardErrorProgressBar())
     if fitter.stop_early:
