@@ -217,6 +217,7 @@ class PathLayers(nn.Module):
             votes = votes + ((log_gates * graph.ballots)[:, None] @ members)[:, 0]
         start, logits = (votes + VOTE_FLOOR).log(), []
         for depth, hop in enumerate(self.hops):
+            assert isinstance(hop, Hop)
             teams, experts = hop(teams, experts, members, odds[:, None].to(teams.dtype))
             active = silu(experts)
             belief = start + hop.believe(active)[..., 0].float()
