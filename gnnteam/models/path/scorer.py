@@ -55,7 +55,8 @@ class PathScorer(Scorer):
 
     def encode(self, requests: Requests) -> tuple[Tensor, ...]:
         parts, order = [], []
-        with torch.inference_mode():  # It takes a fifth off each small operation.
+        # On a CPU, much of a lone request's time is overhead that this mode spares.
+        with torch.inference_mode(self.device.type == "cpu"):
             for rows, index, graph in self._subgraphs(requests):
                 chances, outsiders = self.layers.chances(graph)
                 if requests.roles is not None:
