@@ -35,8 +35,8 @@ class Forecast:
     Attributes:
         scores: the chance of being on the team.
         seats: the role of each seat to fill, or None for any role.
-        in_role: for the roles of ``seats``, the chance of being on the team in that role, beside
-            those who must be on it. It defaults to ``scores``.
+        in_role: for the roles of ``seats``, how likely each is in such a seat, beside those who
+            must be on the team. It defaults to ``scores``.
         together: for a few likely people, the chance that they and each other expert are both on
             the team.
         usual: the size and roles of similar past teams.

@@ -51,8 +51,10 @@ class Forecaster:
             return Forecast(scores, seats, usual=usual)
         members = self._pool.find_experts(request.with_members)
         answers = answers.with_each([members])
-        in_role = {role: answers.in_role(role)[0] for role in {None, *seats}}
-        together = self._together(request, answers, similar, in_role[None])
+        [in_any] = answers.in_role(None)
+        # Somebody who is likely on the team, but in another of their roles, counts half.
+        in_role = {role: (answers.in_role(role)[0] + in_any) / 2 for role in seats}
+        together = self._together(request, answers, similar, in_any)
         return Forecast(scores, seats, in_role, together, usual)
 
     def _seats(

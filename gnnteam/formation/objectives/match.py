@@ -18,6 +18,8 @@ EXPERTISE_WEIGHT = 0.5
 LOWEST_DECLARED = 0.25
 # In an inferred skill it runs from this to twice this with the confidence.
 LOWEST_INFERRED = 0.1
+# In a large pool, a search weighs the expertise of only so many people.
+SHORTLIST, PER_SKILL = 500, 30
 
 Size = TypeVar("Size", float, np.ndarray)
 
@@ -44,8 +46,8 @@ class Match(Objective):
         for row, role in zip(self._worth, roles, strict=True):
             row += task.able_in(role) * (task.forecast.chances(role) + 2 * MISFIT) / self._count
         expertise = _expertise(task) * (EXPERTISE_WEIGHT / max(len(task.wanted), 1))
-        self._expertise, self._holders = expertise, np.flatnonzero(expertise.any(axis=0))
-        self._of_holders = expertise[:, self._holders]
+        self._expertise = expertise
+        self._hopeful = _hopeful(expertise, self._best_chance)
 
     def cost(self, team: Team) -> float:
         worth = self._worth_of(team)
@@ -60,7 +62,8 @@ class Match(Objective):
     def pull(self, team: Team) -> np.ndarray:
         empty = np.delete(self._role_of_seat, seat(self._worth_of(team))[0])
         gain = self._worth[np.unique(empty)].max(axis=0, initial=0)
-        gain[self._holders] += np.maximum(self._of_holders - self._ablest(team)[:, None], 0).sum(0)
+        beyond = self._expertise[:, self._hopeful] - self._ablest(team)[:, None]
+        gain[self._hopeful] += np.maximum(beyond, 0).sum(axis=0)
         per_pair = self._per_pair(len(team) + 1)
         for person, both in self._together.items():
             if person in team:
@@ -125,6 +128,15 @@ class Match(Objective):
         """The highest rapport and expertise that any team can have."""
         closest = max((both.max() for both in self._together.values()), default=0)
         return float(RAPPORT_WEIGHT * closest + self._expertise.max(axis=1).sum())
+
+
+def _hopeful(expertise: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Those who could add most in all, and those who could add most for any one skill."""
+    if len(chances) <= SHORTLIST:
+        return np.arange(len(chances))
+    overall = np.argpartition(-chances - expertise.sum(axis=0), SHORTLIST)[:SHORTLIST]
+    by_skill = np.argpartition(-chances - expertise, PER_SKILL, axis=1)[:, :PER_SKILL]
+    return np.union1d(overall, by_skill)
 
 
 def _expertise(task: Task) -> np.ndarray:

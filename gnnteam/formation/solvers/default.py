@@ -23,7 +23,7 @@ LARGEST_TEAM_TRIMMED = 30
 LAGRANGIAN_STEPS = 400
 SMALL_CORE_CELLS = 6000
 COVERS_RATED = 30
-MATCH_STEPS = 300
+STEPS_PER_SEAT = 50
 TREE_OBJECTIVES = {"steiner", "spanning-tree", "temporal", "edge-sum"}
 
 
@@ -76,7 +76,7 @@ def search_budget(problem: Problem) -> int:
     if size <= TINY_POOL:
         return 60
     if problem.used.keys() <= {"match", "size"}:
-        return MATCH_STEPS
+        return min(STEPS_PER_SEAT * max(len(problem.task.seats), 3), 1500)
     # Costs on the team's own ties are quick to rate and hard to lower.
     return 1500 if size <= MEDIUM_POOL else 1000 if problem.connected else 300
 
