@@ -25,8 +25,9 @@ RECENT_TEAMS = 2000
 def with_inferred_skills(pool: Pool, teams: Teams, min_skill_teams: int | None = None) -> Pool:
     """The pool in which those who declare no skills hold the ones that their past teams show.
 
-    A team that had a declared holder of a skill says nothing of its other members. A seat of very
-    few hours counts little. Inferred skills have the level 0.
+    A skill that nobody declares is inferred for everybody, since the list from which people chose
+    may have lacked it. A team that had a declared holder of a skill says nothing of its other
+    members. A seat of very few hours counts little. Inferred skills have the level 0.
 
     Args:
         teams: their experts and skills are the first of the pool's.
@@ -48,7 +49,9 @@ def with_inferred_skills(pool: Pool, teams: Teams, min_skill_teams: int | None =
     else:
         shown = counts.data >= min_skill_teams
     declares = np.bincount(declared.indices, minlength=len(pool)) > 0
-    inferred = only(with_values(counts, confidence), shown & ~declares[counts.indices])
+    is_declared = np.diff(declared.indptr) > 0
+    shown &= ~(declares[counts.indices] & is_declared[row_indexes(counts)])
+    inferred = only(with_values(counts, confidence), shown)
     inferred.resize(declared.shape)
     return replace(
         pool.with_skills(declared, inferred),

@@ -178,13 +178,17 @@ class Pool:
         return Calendar(self, self.bookings)
 
     def _column(self, attribute: str) -> pa.ChunkedArray:
+        return self.attributes[self.column_name(attribute)]
+
+    def column_name(self, attribute: str) -> str:
+        """The column that an attribute means, whatever its case, also by another usual name."""
         names = self.attributes.column_names
         wanted = attribute.casefold()
         alias = wanted.replace(" ", "_")
         for key in wanted, *(name for name, others in ALIASES.items() if alias in others):
             for name in names:
                 if name.casefold() == key:
-                    return self.attributes[name]
+                    return name
         raise DataError(f"the experts have no column {attribute!r}{did_you_mean(attribute, names)}")
 
 

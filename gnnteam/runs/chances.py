@@ -1,7 +1,4 @@
-"""Chances for the experts of a pool, from a run's model or from the votes of similar teams.
-
-Those at the end of the pool, whom the past teams lack, have no chance.
-"""
+"""Chances for the experts of a pool, from a run's model or from the votes of similar teams."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,7 +11,7 @@ import pyarrow as pa
 
 from gnnteam.data.incidence import incidence
 from gnnteam.formation import Pool
-from gnnteam.formation.precedents import SimilarTeams
+from gnnteam.formation.precedents import Precedents
 
 if TYPE_CHECKING:
     from gnnteam.models.requests import Requests
@@ -65,17 +62,35 @@ class Chances(ABC):
 
 @dataclass(frozen=True, eq=False)
 class VotedChances(Chances):
-    """The share of the similar past teams that each expert was on."""
+    """The share of the similar past teams that each expert was on.
 
-    similar: list[SimilarTeams]
+    A newcomer has been on none. For each skill that they declare, they get as much as its holders
+    on those teams have on average, in the share of the highest level that is theirs.
+    """
+
+    skills: list[tuple[str, ...]]
+    precedents: Precedents
 
     def _score(self) -> np.ndarray:
-        return padded([teams.votes for teams in self.similar], self.pool)
+        pool = self.pool
+        votes = padded([self.precedents.similar_to(each).votes for each in self.skills], pool)
+        assert pool.team_counts is not None
+        highest = pool.levels.data.max(initial=0) or 1
+        for row, skills in zip(votes, self.skills, strict=True):
+            past, known = row.copy(), pool.skills.find(skills)
+            for people, levels in map(pool.holders, known[known >= 0]):
+                usual = past[people].sum() / max(np.count_nonzero(past[people]), 1)
+                new = pool.team_counts[people] == 0
+                row[people[new]] = np.maximum(row[people[new]], usual * levels[new] / highest)
+        return votes
 
 
 @dataclass(frozen=True, eq=False)
 class ModelChances(Chances):
-    """A model's. ``requests`` has a row for each list of members, or one for them all."""
+    """A model's. ``requests`` has a row for each list of members, or one for them all.
+
+    Those at the end of the pool, whom the run lacks, have no chance.
+    """
 
     scorer: "Scorer"
     requests: "Requests"

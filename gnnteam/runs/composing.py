@@ -191,7 +191,7 @@ class Composer:
                 matches.append(match)
             else:
                 logger.warning("%r fits the text, but nobody available holds it", match.skill)
-        if not (matches or (given and reading.has_known_words)):
+        if not (matches or (reading.has_known_words and (given or self._reads_text))):
             raise self._finder.no_skill_for(text)
         return matches
 

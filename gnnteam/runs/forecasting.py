@@ -93,8 +93,8 @@ class Forecaster:
     def _ask(self, queries: Sequence[Query]) -> Chances:
         members = [self._pool.find_experts(query.with_members) for query in queries]
         if not self._run:
-            similar = [self.precedents.similar_to(query.skills) for query in queries]
-            return VotedChances(self._pool, members, similar)
+            skills = [query.skills for query in queries]
+            return VotedChances(self._pool, members, skills, self.precedents)
         alone = [query.model_copy(update={"with_members": ()}) for query in queries]
         requests = self._run.recommender.requests(alone)
         return ModelChances(self._pool, members, self._run.scorer, requests)

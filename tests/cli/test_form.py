@@ -152,3 +152,39 @@ def test_a_run_adds_learned_fit_and_an_expert_table_adds_prices(tmp_path):
     outcome = run(model, "--skills", "design; cobol", "--experts", tmp_path / "new.csv", "--json")
     assert json.loads(outcome.stdout)["teams"][0]["covers"]["cobol"] == ["newcomer"]
     assert "the model has not seen 'cobol'" in outcome.stderr
+
+
+def test_an_inferred_skill_is_marked_in_every_output(tmp_path):
+    (tmp_path / "e.csv").write_text("id,skills,role\nhana,design,Designer\n")
+    arguments = EXAMPLES / "teams.csv", "--experts", tmp_path / "e.csv", "-k", 1
+    arguments += "--skills", "python; design"
+    text = run(*arguments, "--out", tmp_path / "t.csv", "--plot", tmp_path / "t.svg").stdout
+    assert result_of(*arguments)["teams"][0]["inferred"] == {"python": ["ana"]}
+    rows = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
+    assert [(row["role"], row["covers"], row["inferred"]) for row in rows] == [
+        ("member", "python", "python"),
+        ("Designer", "design", ""),
+    ]
+    for shown in text, (tmp_path / "t.svg").read_text():
+        assert ("python*" in shown, "design*" in shown) == (True, False)
+        assert "* inferred from past teams" in shown
+        assert "Designer" in shown
+
+
+def test_roles_and_a_period_give_those_who_are_free(tmp_path):
+    (tmp_path / "e.csv").write_text(
+        "id,skills,Role,FTE,Leaving date\n"
+        "ann,x,Lead,1,\nbo,x,Developer,1,\ncy,x,Developer,80%,\ndi,x,Developer,1,2127-04-30\n"
+    )
+    (tmp_path / "b.csv").write_text("Person,From,To,Allocation\nbo,2127-05-31,2127-06-04,60%\n")
+    arguments = "--experts", tmp_path / "e.csv", "--skills", "x", "--roles", "Lead=1; developers=1"
+    period = "--start", "1 March 2127", "--end", "2127-05-31", "--bookings", tmp_path / "b.csv"
+    lines = run(*arguments, *period, "--allocation", "50%").stdout.splitlines()
+    assert [line.split()[:3] for line in lines[2:4]] == [
+        ["ann", "Lead", "100%"],
+        ["cy", "Developer", "80%"],
+    ]
+    refusal = run(*arguments, *period).stderr
+    assert "0 of the 3 can serve (3 not free in the period)" in refusal
+    assert "start on 2127-06-05" in refusal
+    assert "--bookings needs a period" in run(*arguments, *period[4:]).stderr

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from gnnteam.errors import DataError
-from gnnteam.formation import Request, Stream, StreamState, staff_tasks
+from gnnteam.formation import Quota, Request, Stream, StreamState, staff_tasks
+from gnnteam.formation.solvers import default
 from gnnteam.formation.stream.staffing import POLICIES
 from tests.formation.oracle import Oracle
 from tests.formation.pools import make_pool, random_pool
@@ -99,3 +100,18 @@ def test_a_damaged_state_is_refused(tmp_path, text, message):
     (tmp_path / "state.json").write_text(text)
     with pytest.raises(DataError, match=message):
         StreamState.load(tmp_path / "state.json")
+
+
+@pytest.mark.parametrize("tiny_pool", [15, 0])
+def test_max_load_takes_the_lowest_highest_load_under_quotas_too(tiny_pool, monkeypatch):
+    monkeypatch.setattr(default, "TINY_POOL", tiny_pool)
+    rules = Request((), {"size": 1}, {"price": 20}, quotas=(Quota("location", "north", 2, 2),))
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        pool = random_pool(rng, 8, 4, skill_chance=0.3)
+        stream = Stream(pool, rules, "max-load")
+        for task, skills in random_tasks(rng, pool, 5):
+            loads, valid = stream.loads.copy(), Oracle(pool, replace(rules, skills=skills)).costs()
+            people = pool.experts.find(stream.place(task, skills).members)
+            lowest = min((loads[list(team)].max() for team in valid), default=0)
+            assert loads[people].max(initial=0) == lowest
