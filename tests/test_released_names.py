@@ -69,7 +69,7 @@ def test_the_calls_on_a_run(shared_run):
 
     result = Composer.open(str(run.path)).form(team_request(max_size=4), text="python")
     assert "python" in result.skills
-    assert result.rows()[0].keys() == {"team", "expert", "name", "role", "covers"}
+    assert list(result.rows()[0])[:5] == ["team", "expert", "name", "role", "covers"]
     assert Composer.of(run).form(team_request(skills, budget=10**4)).teams[0].members
 
 

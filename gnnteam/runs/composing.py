@@ -15,7 +15,7 @@ from gnnteam.data.tables import TableSource
 from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError
 from gnnteam.formation import Pool, Request, sources
-from gnnteam.formation.forecast import Forecast, Scores, UsualTeam
+from gnnteam.formation.forecast import Forecast, UsualTeam
 from gnnteam.formation.inference import with_inferred_skills
 from gnnteam.formation.role_lists import parsed_roles
 from gnnteam.guard import spares_inputs
@@ -298,7 +298,9 @@ class Composer:
             skills, **rules | {"roles": parsed_roles(rules.get("roles"), self.pool)}
         )
 
-    def _forecast(self, request: Request, asked: tuple[str, ...], options: SearchOptions) -> Scores:
+    def _forecast(
+        self, request: Request, asked: tuple[str, ...], options: SearchOptions
+    ) -> Forecast | None:
         """What the objectives need of the model or the past, if anything.
 
         A model that reads text gets it with the skills that were ``asked`` for. Any other gets all

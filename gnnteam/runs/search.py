@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from gnnteam.data.tabular import Tabular
 from gnnteam.formation import ComposedTeam, Formation, Pool, Request, form, pareto_front
 from gnnteam.formation.compose import SOLVERS
-from gnnteam.formation.forecast import Scores
+from gnnteam.formation.forecast import Forecast
 from gnnteam.formation.remedies import NoTeamError, Remedy
 from gnnteam.recommend.descriptions import SkillMatch
 from gnnteam.recommend.query import GIVEN, Given
@@ -105,14 +105,14 @@ class Search:
     """A request that is ready to solve.
 
     Attributes:
-        scores: what a model or the past teams say of the team, if the objectives read that.
+        forecast: what a model or the past teams say of the team, if the objectives read that.
         matches: the skills that the description added to the request.
         notes: the warnings that were logged while it was prepared.
     """
 
     request: Request
     options: SearchOptions
-    scores: Scores
+    forecast: Forecast | None
     matches: list[SkillMatch]
     notes: list[str]
 
@@ -133,7 +133,7 @@ class Search:
         return Composition(**vars(found), matched_skills=self.matches, names=names, notes=notes)
 
     def _find(self, pool: Pool) -> Formation:
-        problem, options = (pool, self.request, self.scores), self.options
+        problem, options = (pool, self.request, self.forecast), self.options
         effort: dict[str, Any] = {"seconds": options.seconds, "seed": options.seed}
         if options.pareto:
             return pareto_front(*problem, **effort)

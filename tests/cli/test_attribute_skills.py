@@ -21,7 +21,8 @@ def test_the_likeliest_holders_are_listed():
 
 def test_form_takes_the_result_as_its_skill_table(tmp_path):
     run("attribute-skills", "--solver", "minimum", "--out", tmp_path / "skills.csv")
-    outcome = run("form", "--skill-table", tmp_path / "skills.csv", "--skills", "python", "--json")
+    request = "--skills", "python", "--objective", "size", "--json"
+    outcome = run("form", "--skill-table", tmp_path / "skills.csv", *request)
     assert [team["members"] for team in json.loads(outcome.stdout)["teams"]] == [["ana"], ["gus"]]
 
 

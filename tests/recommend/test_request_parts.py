@@ -218,8 +218,8 @@ def test_form_covers_by_declarations_and_judges_by_the_whole_request(firm):
     assert len(found.notes) == 2
     only_fit = run.composer.prepare(["SQL"], "a web shop", choose_skills=False)
     assert only_fit.request.skills == ("SQL",)
-    assert only_fit.scores == pytest.approx(run.score(["SQL"], text="a web shop"))
-    assert only_fit.scores != pytest.approx(run.score(["SQL"]))
+    assert only_fit.forecast.scores == pytest.approx(run.score(["SQL"], text="a web shop"))
+    assert only_fit.forecast.scores != pytest.approx(run.score(["SQL"]))
     with pytest.raises(DataError, match="no skill fits 'a kiosk'"):
         run.form(text="a kiosk")
 
