@@ -191,7 +191,9 @@ class Composer:
                 matches.append(match)
             else:
                 logger.warning("%r fits the text, but nobody available holds it", match.skill)
-        if not (matches or (reading.has_known_words and (given or self._reads_text))):
+        # Where past teams have texts and no skills, the words alone must do.
+        words_suffice = given or (self._reads_text and self.teams and not self.teams.skills.nnz)
+        if not (matches or (reading.has_known_words and words_suffice)):
             raise self._finder.no_skill_for(text)
         return matches
 

@@ -130,3 +130,13 @@ def test_a_streams_table_gives_each_task_its_size_budget_and_roles(composer, tmp
 def test_what_a_stream_cannot_honour_is_refused(text, message, tmp_path):
     with pytest.raises(DataError, match=message):
         stream(composer_of(make_firm()), tmp_path / "t.csv", text)
+
+
+def test_past_teams_with_texts_and_no_skills_give_a_team_for_a_text(tmp_path):
+    work = [("a lease for a shop", ["ann", "bo"]), ("a patent dispute", ["cy", "di"])] * 8
+    rows = [{"id": str(n), "text": text, "members": who} for n, (text, who) in enumerate(work)]
+    table = pa.Table.from_pylist(rows).append_column(
+        "skills", pa.array([[]] * 16, pa.list_(pa.string()))
+    )
+    run = gnnteam.train(Teams.from_tables(table), model="knn", split="none", out=tmp_path / "run")
+    assert run.form(text="patent").teams[0].members == ["cy", "di"]
