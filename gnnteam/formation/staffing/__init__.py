@@ -1,6 +1,7 @@
 """Fills the seats of many projects together, under calendars, budgets and rules."""
 
 from gnnteam.formation.calendar import Booking, Calendar
+from gnnteam.formation.staffing.applying import apply_remedy
 from gnnteam.formation.staffing.plan import (
     Assignment,
     Bound,
@@ -27,5 +28,6 @@ __all__ = [
     "Seat",
     "StaffingOptions",
     "StaffingProblem",
+    "apply_remedy",
     "staff",
 ]

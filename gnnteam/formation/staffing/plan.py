@@ -7,6 +7,7 @@ from typing import Literal
 from gnnteam.formation.calendar import Booking
 
 Cause = Literal["nobody", "booked", "taken", "skills", "budget", "rules", "time"]
+ChangeKind = Literal["added", "removed", "replaced", "rescheduled"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Assignment:
 
     Attributes:
         covers: the project's skills that this person holds at the level asked for.
+        inferred: those of them that are inferred from past teams, and not declared.
     """
 
     project: str
@@ -26,6 +28,7 @@ class Assignment:
     covers: tuple[str, ...] = ()
     fit: float | None = None
     price: float | None = None
+    inferred: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Remedy:
         bookings: those to cancel or move.
         projects: those to drop or postpone.
         budget: the project's new budget.
-        allocation: the new allocation of the project's seats of this role.
+        role, allocation: the project's seats of this role take no more than this.
     """
 
     kind: Literal["start", "booking", "project", "allocation", "budget", "hire"]
@@ -70,6 +73,7 @@ class Remedy:
     bookings: tuple[Booking, ...] = ()
     projects: tuple[str, ...] = ()
     budget: float | None = None
+    role: str | None = None
     allocation: float | None = None
     hire: Hire | None = None
 
@@ -83,9 +87,10 @@ class EmptySeat:
 
     Attributes:
         seat: its index in the plan's ``assignments``.
-        cause: ``nobody`` of the role is employed then with that capacity; all who are, are
-            ``booked``, or ``taken`` by other projects; those who are free lack the ``skills``, are
-            beyond the ``budget`` or break other ``rules``; or the search ran out of ``time``.
+        cause: ``nobody`` of the role, or with a skill that it must bring, is employed then with
+            that capacity; all who are, are ``booked``, or ``taken`` by other projects; those who
+            are free lack its mix of ``skills``, are beyond the ``budget`` or break other ``rules``;
+            or the search ran out of ``time``.
         reason: the cause in words.
         skills: those that the team lacks, and that whoever takes this seat has to bring.
         remedies: alternatives, each of which is enough.
@@ -110,7 +115,7 @@ class Change:
         start, end, allocation: of the seat as it is now or, if it is gone, as it was.
     """
 
-    kind: Literal["added", "removed", "replaced", "rescheduled"]
+    kind: ChangeKind
     project: str
     role: str | None
     before: str | None

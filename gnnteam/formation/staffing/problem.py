@@ -2,24 +2,20 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-from scipy.sparse import csr_array
 
-from gnnteam.data.labels import label_matrix
-from gnnteam.data.vocabulary import FoldedVocabulary
-from gnnteam.errors import ConfigError, DataError, did_you_mean
+from gnnteam.errors import ConfigError, DataError
 from gnnteam.formation.algorithms.effort import check_seconds
 from gnnteam.formation.calendar import FULL_TIME, MOST_ALLOCATION, Booking, Calendar, check_period
 from gnnteam.formation.pool import Pool
-from gnnteam.formation.request import Request
+from gnnteam.formation.request import MOST_SEATS, Request
+from gnnteam.formation.roles import Roles
 
 MOST_PROJECTS = 10_000
-MOST_SEATS = 100
 MOST_SKILLS = 100
 MOST_PAIRS = 25_000_000
 MOST_WEIGHT = 1_000
@@ -90,6 +86,8 @@ class Project:
             faults.append(f"has {size} seats and another size; make them agree, or drop the size")
         if unused := sorted({*rules.objectives, *rules.limits.keys() - {"price", "size"}}):
             faults.append(f"has a rule on {unused[0]!r}, which only single teams take; drop it")
+        if rules.roles or rules.start or rules.replace:
+            faults.append("has roles, a period or a leaver among its rules; give seats and dates")
         wanted = [len(set(rules.with_members)), *rules.holders.values()]
         if (most := max(wanted + [quota.least for quota in rules.quotas])) > size:
             faults.append(f"has {size} seats, but a pin, quota or skill asks for {most} people")
@@ -103,6 +101,7 @@ class StaffingProblem:
     Attributes:
         pool: its columns ``role``, ``capacity``, ``since``, ``until``, ``available`` and ``price``
             are used where it has them.
+        bookings: any that the pool holds are moved here.
         fit: project x person, the learned probability of being on such a team.
     """
 
@@ -112,6 +111,11 @@ class StaffingProblem:
     fit: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        if self.pool.bookings:
+            given = set(self.bookings)
+            further = (booking for booking in self.pool.bookings if booking not in given)
+            object.__setattr__(self, "bookings", (*self.bookings, *further))
+            object.__setattr__(self, "pool", replace(self.pool, bookings=()))
         shape = len(self.projects), len(self.pool)
         check_size(*shape)
         for id_, count in Counter(project.id for project in self.projects).most_common(1):
@@ -127,21 +131,21 @@ class StaffingProblem:
         return Calendar(self.pool, self.bookings)
 
     @cached_property
-    def roles(self) -> tuple[FoldedVocabulary, csr_array]:
-        """The roles that people have, and person x role."""
-        if not self.pool.has("role"):
-            return label_matrix(pa.nulls(len(self.pool), pa.string()))
-        return label_matrix(self.pool.attributes["role"])
+    def roles(self) -> Roles | None:
+        """Who can fill which role, or None if nobody has any."""
+        return self.pool.roles or Roles.of(self.pool.attributes)
 
     def having_role(self, role: str | None) -> np.ndarray:
         """Marks those who can take a seat of this role. A role that nobody has is an error."""
         if role is None:
             return np.ones(len(self.pool), bool)
-        names, held = self.roles
-        [column] = names.find([role])
-        if column < 0:
-            raise DataError(f"nobody has the role {role!r}{did_you_mean(role, names.ids)}")
-        return held[:, [column]].toarray().ravel() > 0
+        return (self.roles or self.pool.require_roles()).shares_of(role) > 0
+
+    def name_of(self, person: int) -> str:
+        """What messages call somebody: ``Name (id)``, or the id alone."""
+        id_ = self.pool.experts.ids[person]
+        name = self.pool.attributes["name"][person].as_py() if self.pool.has("name") else None
+        return f"{name} ({id_})" if name and name != id_ else id_
 
 
 @dataclass(frozen=True)

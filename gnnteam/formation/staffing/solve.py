@@ -1,14 +1,21 @@
-"""From a staffing problem to a plan."""
+"""From a staffing problem to a checked plan."""
 
-from collections.abc import Iterable
-from time import monotonic
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gnnteam.formation.calendar import Booking, Calendar
-from gnnteam.formation.staffing.plan import Assignment, Bound, EmptySeat, Plan
+from gnnteam.errors import DataError, InfeasibleError
+from gnnteam.formation.checker import vouch
+from gnnteam.formation.checker.plans import check_plan
+from gnnteam.formation.staffing.changes import Comparison
+from gnnteam.formation.staffing.plan import Assignment, Bound, Plan
 from gnnteam.formation.staffing.problem import StaffingOptions, StaffingProblem
-from gnnteam.formation.task import Task
+from gnnteam.formation.staffing.rows import listed, rows_of
+from gnnteam.formation.staffing.solver.instance import Instance
+from gnnteam.formation.staffing.solver.search import Search
+from gnnteam.formation.staffing.solver.turns import Clock
+from gnnteam.formation.staffing.vacancies.explain import explain_empty_seats
 
 
 def staff(
@@ -16,33 +23,86 @@ def staff(
     options: StaffingOptions | None = None,
     last: Iterable[Assignment] | None = None,
 ) -> Plan:
-    """Fill the seats one by one, each with the free person who adds most skills and fits best."""
-    began, pool = monotonic(), problem.pool
-    fit = np.zeros((len(problem.projects), len(pool))) if problem.fit is None else problem.fit
-    prices = pool.numbers("price") if pool.has("price") else np.zeros(len(pool))
-    bookings, rows, empty, uncovered = list(problem.bookings), [], [], {}
-    for project, scores in zip(problem.projects, fit, strict=True):
-        task, team, period = Task(pool, project.rules), [], (project.start, project.end)
-        free = Calendar(pool, bookings).free(*period)
-        for seat in project.seats:
-            share = project.allocation_of(seat)
-            able = task.may_join(team) & problem.having_role(seat.role) & (free >= share)
-            if project.budget is not None:
-                able &= prices <= project.budget - prices[team].sum()
-            if not able.any():
-                empty.append(
-                    EmptySeat(len(rows), project.id, seat.role, "booked", "nobody is free")
-                )
-                rows.append(Assignment(project.id, seat.role, None, *period, share))
-                continue
-            worth = task.holds[task.shortfall(team) > 0].sum(axis=0) + scores
-            team.append(best := int(np.where(able, worth, -1).argmax()))
-            covers = tuple(s for s, held in zip(task.skills, task.holds, strict=True) if held[best])
-            id_, numbers = pool.experts.ids[best], (float(scores[best]), float(prices[best]))
-            rows.append(Assignment(project.id, seat.role, id_, *period, share, covers, *numbers))
-            bookings.append(Booking(id_, *period, share))
-        if len(short := np.flatnonzero(task.shortfall(team))):
-            uncovered[project.id] = tuple(task.skills[skill] for skill in short)
-    score, bound = sum(row.fit or 0 for row in rows), Bound(len(rows), len(rows))
-    seconds = monotonic() - began
-    return Plan(tuple(rows), tuple(empty), uncovered, None, score, bound, False, False, seconds)
+    """The best plan that can be found in the time limit.
+
+    A plan is better if it fills more seats, by priority; then if it takes fewer people off their
+    seats in the last plan; has more whole teams; covers more skills; and has a higher score.
+
+    Args:
+        last: the rows of the last plan. They must not be among the problem's bookings too.
+
+    Raises:
+        DataError: a project names an unknown role, person or attribute.
+        InfeasibleError: somebody cannot be on a team to which they are pinned.
+    """
+    options = options or StaffingOptions()
+    clock, earlier = Clock(options.time_limit), tuple(last or ())
+    if not problem.projects:
+        raise DataError("there are no projects to staff; give at least one")
+    instance = Instance(problem, options, earlier)
+    search = Search(instance, options.seed, clock)
+    _check_pins(instance, instance.teams(search.state))
+    search.run(_tolerated(problem, earlier) if earlier else None)
+    teams, uncovered = instance.teams(search.state), {}
+    rows: list[Assignment] = []
+    for index, (rules, team) in enumerate(zip(instance.rules, teams, strict=True)):
+        rows += rows_of(
+            instance.book, rules, team, None if problem.fit is None else problem.fit[index]
+        )
+        if len(lacking := np.flatnonzero(rules.missing(team))):
+            uncovered[rules.project.id] = tuple(rules.skills[skill] for skill in lacking)
+    clock.allow(0.9)
+    empty_seats, all_explained = explain_empty_seats(instance, teams, rows, clock)
+    notes = list(instance.book.notes)
+    if not all_explained:
+        notes.append("the time limit left no time to find remedies for every empty seat")
+    plan = Plan(
+        assignments=tuple(rows),
+        empty_seats=empty_seats,
+        uncovered=uncovered,
+        changes=None if last is None else tuple(Comparison(instance, earlier, rows).changes()),
+        score=instance.score(search.state),
+        bound=Bound(search.seat_bound, search.score_bound),
+        optimal=search.proven,
+        timed_out=clock.timed_out,
+        seconds=clock.elapsed,
+        notes=tuple(notes),
+    )
+    vouch(check_plan(problem, plan))
+    return plan
+
+
+def _tolerated(problem: StaffingProblem, last: Sequence[Assignment]) -> np.ndarray:
+    """For each project, the seats that were empty in the last plan, if its dates are the same."""
+    empty = Counter((row.project, row.start, row.end) for row in last if row.expert is None)
+    return np.array([empty[project.id, project.start, project.end] for project in problem.projects])
+
+
+def _check_pins(instance: Instance, teams: Sequence[np.ndarray]) -> None:
+    """``teams`` have as many of the pinned people as they can, and nobody else."""
+    for index, (rules, team) in enumerate(zip(instance.rules, teams, strict=True)):
+        for person in np.setdiff1d(np.flatnonzero(rules.pinned), team)[:1].tolist():
+            raise InfeasibleError(
+                f"{instance.problem.name_of(person)} is pinned to project {rules.project.id!r}, "
+                f"but {_why_unseated(instance, index, person, teams)}; change that, or drop the pin"
+            )
+
+
+def _why_unseated(instance: Instance, index: int, person: int, teams: Sequence[np.ndarray]) -> str:
+    rules, projects = instance.rules[index], instance.model.projects
+    units = [group.units for group in rules.groups if group.having_role[person]]
+    if not units:
+        return "has none of its roles"
+    if instance.capacity[person, projects.start[index] : projects.stop[index]].min() < min(units):
+        return "is not free for its whole period"
+    if not rules.allowed[person]:
+        return "its rules leave them out"
+    meets = (projects.start < projects.stop[index]) & (projects.start[index] < projects.stop)
+    others = [
+        repr(instance.rules[o].project.id)
+        for o in np.flatnonzero(meets).tolist()
+        if person in teams[o]
+    ]
+    if others:
+        return f"also to {listed(others)} at that time"
+    return "with them and its other pins, no team can keep to its roles, skills, budget and rules"

@@ -1,0 +1,1 @@
+"""The search for the best plan, in row numbers and flat arrays."""

@@ -1,0 +1,1 @@
+"""Why seats stay empty, and what would fill them."""
