@@ -1,7 +1,7 @@
 """From a description in plain words to known skills, by their names and by past teams' texts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -27,6 +27,8 @@ NAME_POWER = 4
 RULED_OUT_RATIO = 1.5
 PHRASES_NAMED = 5
 TEXTS_AT_ONCE = 1000
+# In a description of more characters, enough words are known as they stand.
+SHORT_TEXT = 200
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,15 @@ class Reading:
     """What a description says.
 
     Attributes:
-        text: for a model that reads text: the description without what it rules out.
+        text: for a model that reads text: the description without what it rules out, and with
+            the ``other_forms``.
         has_known_words: whether a past team's text, or an expert's profile, has a word of that, or
             is near it in meaning.
         matches: the skills that fit it, best first.
         named: those of the matches that it names, and which are therefore no guess.
         ruled_out: the phrases that it declares out of scope.
         related: with a text model, one row of the teams and profiles that are nearest in meaning.
+        other_forms: for an unknown word, the known ones that were taken in its place.
     """
 
     text: str
@@ -88,6 +92,7 @@ class Reading:
     named: list[str]
     ruled_out: list[str]
     related: Related | None = None
+    other_forms: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def skills(self) -> list[str]:
@@ -96,9 +101,14 @@ class Reading:
 
     @property
     def notes(self) -> list[str]:
-        """Tells the user what was ruled out, since that rests on a guess at their grammar."""
+        """Tells the user what rests on a guess at their grammar."""
         phrases = ", ".join(repr(phrase[:80]) for phrase in self.ruled_out[:PHRASES_NAMED])
-        return [f"took {phrases} to be out of scope"] if phrases else []
+        forms = [
+            f"took {word!r} to mean {' or '.join(map(repr, known))}"
+            for word, known in self.other_forms.items()
+        ]
+        scope = [f"took {phrases} to be out of scope"] if phrases else []
+        return scope + forms[:PHRASES_NAMED]
 
 
 class _Fit(NamedTuple):
@@ -151,9 +161,13 @@ class SkillFinder:
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             scopes = list(map(split_scope, texts[start : start + TEXTS_AT_ONCE]))
             unwanted = self._fits(["\n".join(each.ruled_out) for each in scopes if each.ruled_out])
-            for scope, fit in zip(scopes, self._fits([s.wanted for s in scopes]), strict=True):
+            short = [each.wanted if len(each.wanted) <= SHORT_TEXT else "" for each in scopes]
+            forms = self.past.other_forms(short)
+            scopes = list(map(_with_forms, scopes, forms))
+            fits = self._fits([scope.wanted for scope in scopes])
+            for scope, fit, own_forms in zip(scopes, fits, forms, strict=True):
                 against = next(unwanted) if scope.ruled_out else None
-                yield self._reading(scope, fit, against, keywords)
+                yield replace(self._reading(scope, fit, against, keywords), other_forms=own_forms)
 
     def describe_miss(self, text: str) -> str:
         """Why no skill fits a description."""
@@ -272,6 +286,10 @@ def with_skills(skills: Sequence[str], matched: Sequence[str]) -> list[str]:
     """``skills``, followed by the ``matched`` ones that are not among them."""
     given = set(map(FoldedVocabulary.key, skills))
     return [*skills, *(skill for skill in matched if FoldedVocabulary.key(skill) not in given)]
+
+
+def _with_forms(scope: Scope, forms: dict[str, list[str]]) -> Scope:
+    return scope._replace(wanted="\n".join([scope.wanted, *map(" ".join, forms.values())]))
 
 
 def _row(matrix: csr_array, row: int) -> np.ndarray:

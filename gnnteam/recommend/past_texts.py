@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from gnnteam.data.incidence import column_counts
 from gnnteam.data.teams import Teams
+from gnnteam.data.text.inflections import Inflections
 from gnnteam.data.text.words import WordIndex
 from gnnteam.models.evidence.texts import PAIR_WEIGHT, TeamWords, has_text
 
@@ -35,6 +36,10 @@ class PastTexts:
         """Whether an expert's profile has a word of this text."""
         return self._profiles is not None and self._profiles.encode([text]).nnz > 0
 
+    def other_forms(self, texts: Sequence[str]) -> list[dict[str, list[str]]]:
+        """For each text, the words that teams and profiles have only in other forms, and those."""
+        return self._inflections.find(texts)
+
     def compare(self, terms: csr_array) -> tuple[np.ndarray, np.ndarray]:
         """For one encoded text: each team's cosine, and the share of the text that theirs holds."""
         postings, count = self._teams_by_term[terms.indices], len(self._teams)
@@ -51,6 +56,11 @@ class PastTexts:
         shared = csr_array(self.index.rows[teams] * self.index.encode([text]))
         rows = (shared[[number]] for number in range(len(teams)))
         return [self.index.spell(row.indices[np.argsort(-row.data, kind="stable")]) for row in rows]
+
+    @cached_property
+    def _inflections(self) -> Inflections:
+        of_profiles = self._profiles.spellings if self._profiles else {}
+        return Inflections(of_profiles | (self.index.spellings if self else {}))
 
     @cached_property
     def _any(self) -> bool:

@@ -17,7 +17,7 @@ from gnnteam.recommend.checks import describe_unknown
 from gnnteam.recommend.profiles import declared_skills, largest
 
 ROLES_NAMED = 12
-LEAVERS_SKILLS = 5
+LEAVERS_SKILLS, LEAVERS_TEAMS, OPENING_CHARACTERS = 5, 5, 300
 
 
 def known_roles(teams: Teams) -> FoldedVocabulary:
@@ -50,11 +50,13 @@ class Replacements:
 
     def __init__(self, scorer: Scorer) -> None:
         self._teams, self._uses_role = scorer.teams, scorer.uses_role
+        self._uses_text = scorer.uses_text
 
     def __call__(self, batch: QueryBatch) -> None:
         """Leave each leaver out. Ask for their role and their skills, unless a request has its own.
 
         A text or a context describes the work, and so takes the place of the leaver's skills too.
+        A leaver without any skills is described by their profile and their newest teams' texts.
         """
         if "replace" not in batch.columns:
             return
@@ -73,11 +75,16 @@ class Replacements:
             if not (skills[row] or texts[row] or row in with_context):
                 skills[row] = self._skills_of(expert)
                 taken += [f"skills ({'; '.join(skills[row])})"] if skills[row] else []
+                if self._uses_text and not skills[row]:
+                    texts[row] = self._work_of(expert)
+                    taken += ["past work"] if texts[row] else []
             if taken:
                 batch.note([row], f"asked for the {' and '.join(taken)} of {leaver!r}")
         batch.columns["without"] = pa.array([ids or [] for ids in without], IDS)
         batch.columns["skills"] = pa.array(skills, IDS)
         batch.columns["role"] = pa.array(roles, pa.string())
+        if any(texts):
+            batch.columns["text"] = pa.array(texts, pa.string())
 
     def _role_of(self, expert: int, members: np.ndarray) -> str | None:
         """On the newest team with all of ``members``, or in the expert table, or most worked in."""
@@ -104,6 +111,12 @@ class Replacements:
             return declared[:LEAVERS_SKILLS]
         uses = column_counts(teams.skills[self._seats[[expert]].indices])
         return teams.skill_vocabulary.names(largest(uses, LEAVERS_SKILLS))
+
+    def _work_of(self, expert: int) -> str:
+        teams, joined = self._teams, self._seats[[expert]].indices
+        newest = joined[np.lexsort((joined, np.nan_to_num(teams.years[joined])))[-LEAVERS_TEAMS:]]
+        texts = [teams.profiles[expert].as_py(), *teams.texts.take(newest).to_pylist()]
+        return "\n".join(text[:OPENING_CHARACTERS] for text in texts if text)
 
     @cached_property
     def _seats(self) -> csr_array:

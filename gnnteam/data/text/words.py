@@ -9,17 +9,13 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack
 
 from gnnteam.data.incidence import column_counts
+from gnnteam.data.text import function_words
 from gnnteam.data.text.weighting import heaviest, unit_rows
 
-# Only words that say nothing in any field: common lists also drop "fire", "thin" and "system".
-_FUNCTION_WORDS = """
-a about am an and any are as at be been being but by could did do does for from had has have having
-he her his how i if in into is it its like looking me my need needs of on onto or our same shall
-she should so some somebody someone something such than that the their them then there therefor
-thereof these they this those to us using via want wants was we were what when where which while
-who whose will with would you your
-"""
-_STOP_WORDS = pa.array(["", *_FUNCTION_WORDS.split()])
+_STOP_WORDS = pa.array(["", *function_words.ENGLISH.split()])
+# Texts are taken to be in a language if its function words are this share of their words,
+# and so many distinct ones that they are no acronyms.
+LANGUAGE_FROM, FUNCTION_WORDS_SEEN = 0.05, 4
 # English endings, so that "batteries" meets "battery", and "charges" meets "charging".
 # They avoid Unicode's class of letters, which takes milliseconds to compile at every call.
 _ENDINGS = (
@@ -61,6 +57,7 @@ class WordIndex:
         self._weights[len(self._stems) :] *= pair_weight
         if most_terms:
             self._weights[texts_with > max(COMMON_FROM, COMMON_SHARE * len(texts))] = 0
+        self._weights[self._function_terms()] = 0
         self.rows = self._weighed(counts)
 
     def encode(self, texts: Sequence[str] | pa.Array, known: np.ndarray | None = None) -> csr_array:
@@ -87,6 +84,22 @@ class WordIndex:
         """The words among ``terms``, each in its commonest spelling. Pairs are left out."""
         words = terms[terms < len(self._stems)]
         return self._spellings.take(self._commonest_spellings[words]).to_pylist()
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        """The commonest spelling of each stem."""
+        return dict(zip(self._stems, self.spell(np.arange(len(self._stems))), strict=True))
+
+    def _function_terms(self) -> np.ndarray:
+        """Marks the function words of the texts' languages, and the pairs that hold one."""
+        is_muted = np.zeros(len(self._stems), bool)
+        for words in function_words.OTHER_LANGUAGES.values():
+            listed = pc.is_in(self._spellings, pa.array(words.split())).to_numpy(False)
+            uses = self._uses[listed]
+            if len(uses) >= FUNCTION_WORDS_SEEN and uses.sum() > LANGUAGE_FROM * self._uses.sum():
+                is_muted[self._stem_of_spelling[listed]] = True
+        firsts, seconds = np.divmod(self._pair_codes, 2**32)
+        return np.concatenate([is_muted, is_muted[firsts] | is_muted[seconds]])
 
     @cached_property
     def _commonest_spellings(self) -> np.ndarray:
