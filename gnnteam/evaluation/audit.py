@@ -99,8 +99,10 @@ def make_lists(
     groupings = {lists.due.groups.by: lists.due.groups for _, lists in plans}
     for rows, scores in all_scores(scorer, requests):
         pools = {by: best_of_each_group(scores, groups, k) for by, groups in groupings.items()}
+        chances = scorer.membership(scores).cpu().numpy()
         for reranker, lists in plans:
-            experts, values = pools[lists.due.groups.by]
+            experts, _ = pools[lists.due.groups.by]
+            values = np.where(experts >= 0, np.take_along_axis(chances, experts, 1), -np.inf)
             if reranker:
                 reranked = reranker(experts, requests.skills[rows], k)
                 experts, values = reranked.take(experts), reranked.take(values)

@@ -51,7 +51,7 @@ class Rankings:
 def measure(scorer: Scorer, held_out: HeldOut, num_experts: int | None = None) -> Rankings:
     """Rank for every held-out team, holding only a block of scores at a time.
 
-    Given ``num_experts``, the size of the whole pool, it keeps long lists and finds the AUC too.
+    Given ``num_experts``, the size of the whole pool, it keeps long lists of chances, and the AUC.
     Experts whom the model does not know then tie for the last place. Processes share out the teams.
     """
     process = this_rank(len(held_out))
@@ -65,7 +65,10 @@ def measure(scorer: Scorer, held_out: HeldOut, num_experts: int | None = None) -
     for rows, scores in score_blocks(scorer, encodings):
         members, cells = answers[rows], scores.cpu().numpy()
         positives = cells[row_indexes(members), members.indices]
-        parts.append((*best_experts(scores, depth), reciprocal_ranks(cells, members), positives))
+        chances = None if num_experts is None else scorer.membership(scores)
+        parts.append(
+            (*best_experts(scores, depth, chances), reciprocal_ranks(cells, members), positives)
+        )
     experts, values, reciprocals, positives = (
         process.concatenate(np.concatenate(part)) for part in zip(*parts, strict=True)
     )

@@ -19,7 +19,8 @@ from gnnteam.models.requests import Related
 # A text opens with its subject. Reading on costs more time, and gained nothing on validation.
 OPENING_CHARACTERS = 500
 # Unrelated texts are still a little alike, and some team is always the nearest.
-UNRELATED_BELOW = 0.2
+# A name is a word or two, and so more often alike by chance.
+UNRELATED_BELOW, UNRELATED_NAME_BELOW = 0.2, 0.35
 MOST_RELATED = 32
 COSINES_AT_ONCE = 2**24
 
@@ -31,14 +32,14 @@ class _Corpus(NamedTuple):
     rows: np.ndarray
     vectors: np.ndarray
 
-    def nearest(self, asked: np.ndarray) -> csr_array:
+    def nearest(self, asked: np.ndarray, least: float = UNRELATED_BELOW) -> csr_array:
         """Asked x text: the highest cosines. Of equal texts, the later ones are kept."""
         if not (len(self.rows) and asked.any()):
             return csr_array((len(asked), self.size), dtype=np.float32)
         blocks, step = [], max(1, COSINES_AT_ONCE // len(self.rows))
         for start in range(0, len(asked), step):
             cosines = (asked[start : start + step] @ self.vectors.T).clip(max=1)
-            blocks.append(heaviest(csr_array(cosines * (cosines >= UNRELATED_BELOW)), MOST_RELATED))
+            blocks.append(heaviest(csr_array(cosines * (cosines >= least)), MOST_RELATED))
         best = vstack(blocks, format="csr")
         entries = best.data, self.rows[best.indices], best.indptr
         return csr_array(entries, (len(asked), self.size)).sorted_indices()
@@ -57,10 +58,10 @@ class Meanings:
 
     def compare(self, texts: Sequence[str]) -> tuple[Related, csr_array]:
         """The teams and profiles nearest to each text, and text x skill for the nearest names."""
-        corpora = self._corpora
+        teams, profiles, names = self._corpora
         asked = self._model.embed([text[:OPENING_CHARACTERS] for text in texts])
-        teams, profiles, names = (corpus.nearest(asked) for corpus in corpora)
-        return Related(teams, profiles), names
+        related = Related(teams.nearest(asked), profiles.nearest(asked))
+        return related, names.nearest(asked, UNRELATED_NAME_BELOW)
 
     @cached_property
     def _corpora(self) -> list[_Corpus]:

@@ -90,6 +90,12 @@ def test_an_explanation_gives_the_cosine(trained, encoded, cli, model):
     assert (team["title"], team["shared_words"], team["meaning"]) == ("Museum kiosk", [], 1)
 
 
+def test_one_shared_word_does_not_outweigh_the_meaning(trained, opened):
+    text = "nightly guided gallery tours"  # The data lake has nightly pipelines.
+    assert "kim" not in best(trained("knn"), 2, text=text)
+    assert best(opened("knn"), 2, text=text) == {"kim", "dot"}
+
+
 def test_a_request_gets_the_same_answer_among_others_and_without_a_text(trained, opened):
     run = opened("path")
     queries = [

@@ -72,6 +72,13 @@ class WordIndex:
             self._counts(offsets, stems, pair_offsets, np.where(found, places, -1)), known
         )
 
+    def known_shares(self, texts: pa.Array) -> np.ndarray:
+        """For each text, the share of its usable words that the indexed texts have."""
+        offsets, spelling, spellings = split_words(texts)
+        is_known = np.array([stem in self._stems for stem in stems_of(spellings).to_pylist()], bool)
+        known = np.diff(np.concatenate([[0], is_known[spelling].cumsum()])[offsets])
+        return known / np.diff(offsets).clip(min=1)
+
     def keywords(self, texts: np.ndarray, count: int) -> list[str]:
         """The words that weigh most in some of the texts, each in its commonest spelling."""
         rows = self.rows[texts]

@@ -23,8 +23,8 @@ from gnnteam.models.requests import Related, Requests
 
 # A skill that a profile names counts as declared at this share of the highest level.
 NAMED_LEVEL = 0.8
-# A profile fits a description perfectly from this cosine on.
-FULL_COSINE = 0.4
+# A profile fits a description perfectly if it is as near as the nearest team, within these bounds.
+FULL_COSINE = 0.2, 0.4
 COVER_POWER, FOCUS_POWER = 2.5, 0.5
 # The chance of somebody who alone can bring a requested skill.
 SOLE_HOLDER = 0.9
@@ -101,8 +101,10 @@ class Declarations:
         self._skills = Csr.for_taking(skills, device)
         self._shares = Csr.for_taking(shares(scale_columns(skills, self._idf)), device)
 
-    def match(self, requests: Requests, near_teams: Csr) -> Matches:
+    def match(self, requests: Requests, near_teams: Csr, best_team: Tensor) -> Matches:
         """``near_teams`` is requests x past teams, with shares that add up to at most 1.
+
+        ``best_team`` is ``[requests, 1]``, the similarity of the nearest.
 
         A request without skills wants those that its text names, or that its near teams had.
         """
@@ -120,7 +122,7 @@ class Declarations:
             cover = cover.maximum((implied_cover / FULL_IMPLIED_COVER).clamp(max=1) * is_open)
             focus = focus.maximum(implied_focus * is_open)
         if texts is not None and np.any(has_text(texts)) and np.any(has_text(self._profiles)):
-            fits = self._profile_fits(texts, requests.related)
+            fits = self._profile_fits(texts, requests.related, best_team)
             cover, focus = cover.maximum(fits), focus.maximum(fits)
         strengths = cover**COVER_POWER * focus**FOCUS_POWER
         needed = add_product(torch.zeros_like(cover), wanted, self._holders).clamp(max=SOLE_HOLDER)
@@ -132,7 +134,7 @@ class Declarations:
             self.experts, cover, focus, implied_cover, implied_focus, needed, votes.maximum(needed)
         )
 
-    def _profile_fits(self, texts: pa.Array, related: Related | None) -> Tensor:
+    def _profile_fits(self, texts: pa.Array, related: Related | None, best_team: Tensor) -> Tensor:
         index, by_term = self._profile_index
         terms = index.encode(texts)
         cosines = add_product(
@@ -145,7 +147,7 @@ class Declarations:
             added = added_by_meaning(of_profiles, terms, index.rows)
             cosines += Csr.from_scipy(added, self.device).to_dense()
         newness = torch.tensor(self.newness, dtype=torch.float32, device=self.device)
-        return (cosines / FULL_COSINE).clamp(max=1) * newness.sqrt()
+        return (cosines / best_team.clamp(*FULL_COSINE)).clamp(max=1) * newness.sqrt()
 
     @cached_property
     def _profile_index(self) -> tuple[WordIndex, Csr]:

@@ -89,28 +89,35 @@ class Evidence:
         self.matches = self._match_declarations(requests)
 
     def _read_texts(self, requests: Requests) -> tuple[csr_array, csr_array]:
-        """Requests x the index's words, and requests x the past teams that are near in meaning."""
+        """Requests x the joint search's words, and requests x the teams near in meaning.
+
+        A text that a model has understood keeps its unknown words, as the one that no team has.
+        Its few known words then count for no more than their part of it.
+        """
         index, count = self.index, len(requests)
-        words = csr_array((count, index.team_words.shape[1]), dtype=np.float32)
         related = csr_array((count, len(index.teams)), dtype=np.float32)
-        if index.words and np.any(has_text(requests.texts)):
-            words = index.words.encode(requests.texts)
-            related = requests.related.teams if requests.related else related
-        return words, related
+        if not (index.words and np.any(has_text(requests.texts))):
+            return csr_array((count, index.team_words.shape[1] + 1), dtype=np.float32), related
+        words = index.words.encode(requests.texts)
+        if requests.related is None:
+            words.resize(count, words.shape[1] + 1)
+            return words, related
+        related = requests.related.teams
+        known = index.words.index.known_shares(requests.texts) * (np.diff(words.indptr) > 0)
+        known = np.where(np.diff(related.indptr) > 0, known, 1)
+        unknown = csr_array(np.sqrt(1 - known**2)[:, None])
+        return hstack([scale_rows(words, known), unknown], "csr", np.float32), related
 
     def _search_jointly(
         self, fields: Fields, related: csr_array, joint: JointWeights, neighbours: int
     ) -> Search:
-        sets, words = self.index.joint_sets, fields.words
-        # A text that is understood only by its meaning still takes its share of the similarity.
-        by_meaning_alone = (np.diff(related.indptr) > 0) & (np.diff(words.indptr) == 0)
-        marked = hstack([words, csr_array(by_meaning_alone[:, None])], "csr", np.float32)
-        terms = sets.weigh(fields._replace(words=marked), (1, joint.context, joint.text))
+        sets = self.index.joint_sets
+        terms = sets.weigh(fields, (1, joint.context, joint.text))
         searched = sets.search(terms)
         if related.nnz:
-            is_word = terms.col >= terms.width - marked.shape[1]
+            is_word = terms.col >= terms.width - fields.words.shape[1]
             text_shares = terms.row_sums((terms.values * is_word) ** 2).sqrt().cpu().numpy()
-            added = added_by_meaning(related, words, self.index.team_words)
+            added = added_by_meaning(related, fields.words[:, :-1], self.index.team_words)
             searched = with_additions(sets, searched, scale_rows(added, text_shares))
         return Search.of(sets, terms, searched, neighbours)
 
@@ -134,7 +141,8 @@ class Evidence:
         shares = torch.cat(strengths, 1) * (self.weight_of_teams > 0)[:, None]
         shares /= shares.sum(1, keepdim=True).clamp(min=1e-20)
         near = Csr.from_padded(torch.cat(teams, 1), shares, shares > 0, len(self.index.teams))
-        return declarations.match(requests, near)
+        best = torch.stack([nearest.best for _, nearest in self.leading]).amax(0)
+        return declarations.match(requests, near, best)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self.index.device)
