@@ -9,9 +9,9 @@ import gnnteam
 from gnnteam.errors import ConfigError
 from gnnteam.models.path.batches import Block, draw_blocks
 from gnnteam.models.path.config import PathConfig
+from gnnteam.models.path.cutting import cut_subgraphs
 from gnnteam.models.path.index import PathIndex
 from gnnteam.models.path.network import PathNetwork
-from gnnteam.models.path.subgraph import cut_subgraphs
 from gnnteam.models.ranking import rank
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests

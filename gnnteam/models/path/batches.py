@@ -17,7 +17,8 @@ from gnnteam.graph.csr import Csr
 from gnnteam.models.evidence.texts import has_text
 from gnnteam.models.model import PLACE_DROPOUT
 from gnnteam.models.path.config import PathConfig
-from gnnteam.models.path.subgraph import Subgraphs, cut_subgraphs
+from gnnteam.models.path.cutting import cut_subgraphs
+from gnnteam.models.path.subgraph import Subgraphs
 from gnnteam.models.path.views import View, request_groups
 from gnnteam.models.ranking import requests_at_once
 from gnnteam.models.requests import Requests

@@ -19,11 +19,18 @@ NUM_FEATURES = 4
 
 @dataclass(frozen=True)
 class ChosenTeams:
-    """Requests x team nodes, valued by the share of the chosen members that a team had."""
+    """The newest teams of each request's chosen members.
+
+    Attributes:
+        shares: requests x team nodes, the share of the chosen members that the team had.
+        similarities: for each entry of ``shares``, the team's similarity to the request by skills.
+        chosen: the members themselves.
+    """
 
     index: PathIndex
     shares: Csr
     similarities: Tensor
+    chosen: Selection
     chosen_counts: Tensor
 
     @classmethod
@@ -37,7 +44,9 @@ class ChosenTeams:
             requests, teams, overlaps / chosen.lengths[requests], (len(chosen), count)
         )
         similarities = index.sets.similarities(searched, requests, index.nodes.sets[teams])
-        return cls(index, shares, similarities, chosen.lengths)
+        members = chosen.padded(max(1, int(chosen.lengths.max())), -1)
+        selection = Selection(members.clamp(min=0), index.num_experts, members >= 0)
+        return cls(index, shares, similarities, selection, chosen.lengths)
 
     @cached_property
     def ballots(self) -> Csr:

@@ -1,6 +1,6 @@
 """Serving the path network, with an encoder for the experts outside a subgraph."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from threading import Lock
@@ -13,9 +13,10 @@ from gnnteam.data.teams import Teams
 from gnnteam.graph.search.index_cache import shared
 from gnnteam.models.evidence.seats import has_roles
 from gnnteam.models.path.config import PathConfig
+from gnnteam.models.path.cutting import cut_subgraphs
 from gnnteam.models.path.index import PathIndex, indexes_at_once
 from gnnteam.models.path.layers import VOTE_FLOOR, PathLayers
-from gnnteam.models.path.subgraph import Subgraphs, cut_subgraphs
+from gnnteam.models.path.subgraph import Subgraphs
 from gnnteam.models.recency import team_ages, without_stray_years
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
@@ -54,20 +55,15 @@ class PathScorer(Scorer):
         self._building = Lock()
 
     def encode(self, requests: Requests) -> tuple[Tensor, ...]:
-        parts, order = [], []
-        # On a CPU, much of a lone request's time is overhead that this mode spares.
-        with torch.inference_mode(self.device.type == "cpu"):
-            for rows, index, graph in self._subgraphs(requests):
-                chances, outsiders = self.layers.chances(graph)
-                if requests.roles is not None:
-                    factors = index.roles.factors(graph.roles).gather(1, graph.experts)
-                    before, chances = chances.sum(1), (chances * factors).clamp(max=1)
-                    outsiders = outsiders * chances.sum(1) / before.clamp(min=1e-20)
-                parts.append((graph.experts, chances, outsiders))
-                order.append(rows)
-        restore = torch.tensor(np.concatenate(order).argsort(), device=self.device)
-        own = (torch.cat(tensors)[restore] for tensors in zip(*parts, strict=True))
-        return *own, *self.encoder.encode(requests)
+        def answer(index: PathIndex, graph: Subgraphs) -> tuple[Tensor, ...]:
+            chances, outsiders = self.layers.chances(graph)
+            if requests.roles is not None:
+                factors = index.roles.factors(graph.roles).gather(1, graph.experts)
+                before, chances = chances.sum(1), (chances * factors).clamp(max=1)
+                outsiders = outsiders * chances.sum(1) / before.clamp(min=1e-20)
+            return graph.experts, chances, outsiders
+
+        return *self._map_subgraphs(answer, requests), *self.encoder.encode(requests)
 
     def score_all(self, encoding: tuple[Tensor, ...]) -> Tensor:
         experts, chances, outsiders, *of_encoder = encoding
@@ -106,13 +102,30 @@ class PathScorer(Scorer):
         )
         return ((graph.experts == experts[:, None]) * shares.clamp(max=1)).sum(1)
 
+    def _map_subgraphs(
+        self, read: Callable[[PathIndex, Subgraphs], tuple[Tensor, ...]], requests: Requests
+    ) -> tuple[Tensor, ...]:
+        """What ``read`` makes of the subgraphs, with a row for each request, in their order."""
+        parts, order = [], []
+        # On a CPU, much of a lone request's time is overhead that this mode spares.
+        with torch.inference_mode(self.device.type == "cpu"):
+            for rows, index, graph in self._subgraphs(requests):
+                parts.append(read(index, graph))
+                order.append(rows)
+        restore = torch.tensor(np.concatenate(order).argsort(), device=self.device)
+        return tuple(torch.cat(tensors)[restore] for tensors in zip(*parts, strict=True))
+
     def _subgraphs(self, requests: Requests) -> Iterator[tuple[np.ndarray, PathIndex, Subgraphs]]:
-        """By the year from which past teams are aged: the request's, or at most the newest."""
+        """Rows of requests, their index and their subgraphs, for each year that they ask in.
+
+        Past teams are aged from the request's year, or from the newest team's if that is earlier.
+        """
         oldest, newest = self._span
         references = np.fmin(requests.years, newest).clip(min=oldest)
         for reference in np.unique(references):
             rows, index = np.flatnonzero(references == reference), self._index_at(reference)
-            yield rows, index, cut_subgraphs(index, requests[rows], self.config)
+            some = requests if len(rows) == len(requests) else requests[rows]
+            yield rows, index, cut_subgraphs(index, some, self.config)
 
     def _index_at(self, reference: float) -> PathIndex:
         """Requests come in order of year, so the latest few indexes are enough to keep."""
@@ -121,11 +134,8 @@ class PathScorer(Scorer):
                 ages = team_ages(self._years, reference)
                 build = partial(PathIndex, self.teams, ages, self.config, self.device)
                 index = shared(self.teams, (reference, self.config, self.device), build)
-                self._indexes = dict(
-                    [*self._indexes.items(), (reference, index)][
-                        -min(2, indexes_at_once(len(self.teams))) :
-                    ]
-                )
+                kept = min(2, indexes_at_once(len(self.teams)))
+                self._indexes = dict([*self._indexes.items(), (reference, index)][-kept:])
             return self._indexes[reference]
 
 
@@ -133,10 +143,7 @@ class OpinionScorer(PathScorer):
     """Its encodings are ``Opinions``, from which validation chooses the blend."""
 
     def encode(self, requests: Requests) -> tuple[Tensor, ...]:
-        rows, _, graphs = zip(*self._subgraphs(requests), strict=True)
-        parts = [self.layers.opinions(graph)[0] for graph in graphs]
-        restore = torch.tensor(np.concatenate(rows).argsort(), device=self.device)
-        return tuple(torch.cat(tensors)[restore] for tensors in zip(*parts, strict=True))
+        return self._map_subgraphs(lambda _, graph: self.layers.opinions(graph)[0], requests)
 
 
 def _ceiling(chances: Tensor) -> Tensor:
