@@ -109,6 +109,20 @@ def test_early_stopping_ends_on_the_best_weights(small_teams, monkeypatch):
     ]
 
 
+def test_within_the_first_steps_the_last_epoch_is_kept(small_teams, monkeypatch):
+    scores, seen = iter([0.9, 0.5, 0.4]), []
+
+    def scripted(scorer, held_out):
+        seen.append(scorer.weights.tensors["experts"])
+        return next(scores)
+
+    monkeypatch.setattr("gnnteam.training.fitting.validation.validation_score", scripted)
+    train = {"epochs": 3, "min_steps": 100, "precision": "32-true"}
+    config = load_config(None, {"model": "sage", "model.size": 8, "train": train})
+    fitted = SplitData.of(small_teams, config).fit(config, Fitter(CPU, 0))
+    assert torch.equal(fitted.weights.tensors["experts"], seen[-1])
+
+
 @pytest.mark.parametrize(("min_steps", "epochs"), [(0, 4), (90, 5)])
 def test_training_stops_when_gains_become_small(small_teams, monkeypatch, min_steps, epochs):
     scores = iter([0.4, 0.5, 0.502, 0.504, 0.505, 0.9])

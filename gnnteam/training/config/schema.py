@@ -35,7 +35,9 @@ class TrainConfig(Settings):
     min_gain: float = Field(
         0, ge=0, description="The share by which that score must rise to count as better."
     )
-    min_steps: int = Field(0, ge=0, description="Steps before which training never stops early.")
+    min_steps: int = Field(
+        0, ge=0, description="Steps within which no score ends training or keeps an earlier epoch."
+    )
     refit_passes: int = Field(
         3, ge=0, description="Passes over teams that join after validation, among older ones."
     )

@@ -22,18 +22,20 @@ class RestoreBest(Callback):
     """Ends training on the weights that did best on ``monitor``.
 
     They are part of each checkpoint, so one file resumes a run, wherever it has been moved.
+    Within the first ``min_steps``, each epoch replaces the last whatever its score.
     """
 
-    def __init__(self, monitor: str) -> None:
-        self.monitor = monitor
+    def __init__(self, monitor: str, min_steps: int) -> None:
+        self.monitor, self.min_steps = monitor, min_steps
         self.best: dict[str, Any] = {"score": -torch.inf, "state": {}}
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         # Among equals the later epoch wins: a small validation set often cannot tell them apart.
         score = trainer.callback_metrics[self.monitor].item()
-        if score >= self.best["score"] - TIE * abs(self.best["score"]):
+        best = self.best["score"] if trainer.global_step >= self.min_steps else -torch.inf
+        if score >= best - TIE * abs(best):
             state = {name: tensor.clone() for name, tensor in module.network.state_dict().items()}
-            self.best = {"score": max(score, self.best["score"]), "state": state}
+            self.best = {"score": max(score, best), "state": state}
 
     def on_train_end(self, trainer: Trainer, module: Any) -> None:
         if self.best["state"]:

@@ -80,7 +80,7 @@ def _callbacks(fitter: Fitter, learner: Learner, validated: bool) -> list[Callba
     # Choosing by accuracy alone would pick the epoch that is least fair.
     if validated and not learner.recipe.fairness:
         if not has(StochasticWeightAveraging, WeightAveraging):  # They choose the last weights.
-            callbacks.append(own.RestoreBest(monitor))
+            callbacks.append(own.RestoreBest(monitor, learner.config.min_steps))
         if not has(EarlyStopping):
             callbacks.append(own.StopWhenLevel(monitor, learner.config))
     if not has(ProgressBar):
