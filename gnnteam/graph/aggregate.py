@@ -37,17 +37,16 @@ def working_dtype(x: Tensor) -> torch.dtype:
 
 def softmax_by_row(adjacency: Csr, logits: Tensor) -> Tensor:
     """Normalise per-edge ``logits`` over each target. An edge counts as often as its value."""
-    rows, logits = adjacency.row, logits.float()
-    peaks = logits.new_full((len(adjacency),), -torch.inf)
+    rows, logits = adjacency.row, logits.float() + adjacency.values.log()
+    peaks = logits.new_full((len(adjacency),), torch.finfo(logits.dtype).min)
     peaks.scatter_reduce_(0, rows, logits.detach(), "amax")
-    return normalise_rows(
-        adjacency, (logits - peaks.index_select(0, rows)).exp() * adjacency.values
-    )
+    return normalise_rows(adjacency, (logits - peaks.index_select(0, rows)).exp())
 
 
 def normalise_rows(adjacency: Csr, weights: Tensor) -> Tensor:
-    """Positive per-edge ``weights``, scaled to sum to one over each target."""
-    return weights / adjacency.row_sums(weights).index_select(0, adjacency.row)
+    """Per-edge ``weights``, scaled to sum to one over each target for which any is above 0."""
+    sums = adjacency.row_sums(weights)
+    return weights / sums.masked_fill(sums == 0, 1).index_select(0, adjacency.row)
 
 
 class _WeightedSum(torch.autograd.Function):
@@ -55,7 +54,7 @@ class _WeightedSum(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weights: Tensor, adjacency: Csr) -> Tensor:
         ctx.adjacency = adjacency
         ctx.save_for_backward(x, weights)
-        return adjacency.with_values(weights) @ x
+        return adjacency.with_values(weights.detach()) @ x.detach()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
@@ -71,7 +70,7 @@ class _WeightedSum(torch.autograd.Function):
 class _UnitBags(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, bags: Csr) -> Tensor:
-        sums = bags @ x
+        sums = bags @ x.detach()
         scales = 1 / torch.linalg.vector_norm(sums, dim=1).float().clamp(min=1e-4)
         ctx.bags, ctx.weights = bags, bags.values * scales.index_select(0, bags.row)
         return sums.mul_(scales[:, None].to(sums.dtype))

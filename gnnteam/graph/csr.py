@@ -1,14 +1,33 @@
 """Sparse rows as plain tensors, with operations that run on CPU and CUDA alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from typing import Any, Generic, Self, TypeVar
 
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn import functional
+
+Value = TypeVar("Value")
+
+# A GPU thread adds up one bag serially, so longer ones are cut into pieces of this length.
+LONGEST_BAG = 256
+
+
+class _Derived(Generic[Value]):
+    """A ``cached_property`` that ``torch.compile`` can trace. While tracing, it keeps nothing."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self.compute, self.name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = self.compute(instance)
+        if not torch.compiler.is_compiling():
+            instance.__dict__[self.name] = value
+        return value
 
 
 def rowptr_of(lengths: Tensor) -> Tensor:
@@ -16,9 +35,18 @@ def rowptr_of(lengths: Tensor) -> Tensor:
     return functional.pad(lengths.cumsum(0), (1, 0))
 
 
+def count_each(numbers: Tensor, count: int) -> Tensor:
+    """``numbers.bincount(minlength=count)``, for which the host would wait."""
+    return numbers.new_zeros(count).index_add_(0, numbers, torch.ones_like(numbers))
+
+
 @dataclass(frozen=True, eq=False)
 class Csr:
-    """A sparse matrix. Row ``i`` holds the entries from ``rowptr[i]`` to ``rowptr[i + 1]``."""
+    """A sparse matrix. Row ``i`` holds the entries from ``rowptr[i]`` to ``rowptr[i + 1]``.
+
+    In a training step it may end in padding, so that all steps have the same shapes: copies of its
+    last entry with the value 0, which ``lengths`` does not count.
+    """
 
     rowptr: Tensor
     col: Tensor
@@ -49,7 +77,7 @@ class Csr:
         cls, rows: Tensor, columns: Tensor, values: Tensor, shape: Sequence[int]
     ) -> Self:
         """From entries whose ``rows`` ascend."""
-        return cls(rowptr_of(rows.bincount(minlength=shape[0])), columns, values, shape[1])
+        return cls(rowptr_of(count_each(rows, shape[0])), columns, values, shape[1])
 
     @classmethod
     def from_padded(cls, columns: Tensor, values: Tensor, present: Tensor, width: int) -> Self:
@@ -63,53 +91,110 @@ class Csr:
     def device(self) -> torch.device:
         return self.rowptr.device
 
-    @cached_property
+    @_Derived
     def lengths(self) -> Tensor:
         return self.rowptr.diff()
 
-    @cached_property
+    @_Derived
     def row(self) -> Tensor:
         """The row of each entry."""
-        return torch.repeat_interleave(self.lengths, output_size=len(self.col))
+        starts = self.rowptr[1:-1]
+        begun = starts.new_zeros(len(self.col) + 1)
+        return begun.index_add_(0, starts, (starts < self.rowptr[-1]).long())[:-1].cumsum(0)
 
-    @cached_property
+    @_Derived
+    def is_real(self) -> Tensor:
+        """Marks the entries that are no padding."""
+        return torch.arange(len(self.col), device=self.device) < self.rowptr[-1]
+
+    @_Derived
     def places(self) -> Tensor:
         """The position of each entry within its row."""
         starts = self.rowptr.index_select(0, self.row)
         return torch.arange(len(self.col), device=self.device) - starts
 
-    @cached_property
-    def transposition(self) -> tuple[Self, Tensor]:
+    @_Derived
+    def bounds(self) -> Tensor:
+        """Where each entry starts on a line on which it is as long as its value, and the end."""
+        return rowptr_of(self.values.double())
+
+    @_Derived
+    def transposition(self) -> tuple["Csr", Tensor]:
         """The transposed matrix, and where each of its entries stands in this one."""
-        order = self.col.argsort(stable=True)
+        order = self.col.int().argsort(stable=True)  # A radix sort is faster on fewer bits.
         shape = self.width, len(self)
         rows, values = self.row.index_select(0, order), self.values.index_select(0, order)
         return self.from_sorted(self.col, rows, values, shape), order
 
     def with_values(self, values: Tensor) -> Self:
-        """The same entries with other values. What was derived from the entries is kept."""
-        other = replace(self, values=values)
-        other.__dict__.update({k: v for k, v in self.__dict__.items() if k in ("row", "lengths")})
+        """The same entries with other values. Padding has to keep the value 0."""
+        return self._sharing_rows(replace(self, values=values))
+
+    def with_columns(self, columns: Tensor, width: int) -> Self:
+        """The same rows and values, with another column for each entry."""
+        return self._sharing_rows(replace(self, col=columns, width=width))
+
+    def _sharing_rows(self, other: Self) -> Self:
+        if not torch.compiler.is_compiling():
+            shared = self.__dict__.keys() & {"row", "lengths", "is_real"}
+            other.__dict__.update({name: self.__dict__[name] for name in shared})
         return other
 
-    def take(self, rows: Tensor, most: int | Tensor | None = None) -> Self:
-        """The given rows, cut to ``most`` entries each."""
-        lengths = self.lengths.index_select(0, rows)
-        rowptr = rowptr_of(lengths if most is None else lengths.clamp(max=most))
-        owners = torch.repeat_interleave(rowptr.diff())
-        shifts = self.rowptr.index_select(0, rows) - rowptr[:-1]
-        positions = torch.arange(len(owners), device=self.device) + shifts.index_select(0, owners)
-        columns, values = (each.index_select(0, positions) for each in (self.col, self.values))
-        taken = type(self)(rowptr, columns.long(), values, self.width)
-        taken.__dict__["row"] = owners
-        return taken
+    def take(self, rows: Tensor, most: int | Tensor | None = None, room: int | None = None) -> Self:
+        """The given rows, cut to ``most`` entries each.
 
-    def keep(self, mask: Tensor) -> Self:
-        """Only the entries that ``mask`` marks."""
-        rowptr = rowptr_of(mask).index_select(0, self.rowptr)
-        kept = mask.nonzero().squeeze(1)
-        columns, values = self.col.index_select(0, kept), self.values.index_select(0, kept)
-        return type(self)(rowptr, columns, values, self.width)
+        With ``room`` the result has exactly so many entries, and the host need not wait for their
+        number. It is padded if there are fewer, and if there are more, each row loses a share.
+        """
+        starts, lengths = self.rowptr.index_select(0, rows), self.lengths.index_select(0, rows)
+        rowptr = rowptr_of(lengths if most is None else lengths.clamp(max=most))
+        if room is None:
+            positions = torch.arange(int(rowptr[-1]), device=self.device)
+        else:
+            rowptr = rowptr * room // rowptr[-1].clamp(min=max(room, 1))
+            positions = torch.arange(room, device=self.device).minimum(rowptr[-1] - 1)
+        layout = type(self)(rowptr, positions, positions, self.width)
+        positions = positions + (starts - rowptr[:-1]).index_select(0, layout.row)
+        if room is None:
+            return layout._filled_from(self, positions)
+        taken = layout._filled_from(self, positions.clamp(min=0))
+        return taken.with_values(taken.values * taken.is_real)
+
+    def _filled_from(self, other: "Csr", positions: Tensor) -> Self:
+        columns = other.col.index_select(0, positions).long()
+        values = other.values.index_select(0, positions)
+        return self._sharing_rows(replace(self, col=columns, values=values))
+
+    def keep(self, mask: Tensor, padded: bool = False) -> Self:
+        """Only the entries that ``mask`` marks; with ``padded``, padded to their former number."""
+        counts = rowptr_of(mask)
+        rowptr = counts.index_select(0, self.rowptr)
+        if padded:
+            numbers = torch.arange(1, len(mask) + 1, device=self.device)
+            kept = torch.searchsorted(counts[1:], numbers.minimum(rowptr[-1]))
+            values = self.values.index_select(0, kept) * (numbers <= rowptr[-1])
+        else:
+            kept = mask.nonzero().squeeze(1)
+            values = self.values.index_select(0, kept)
+        return type(self)(rowptr, self.col.index_select(0, kept), values, self.width)
+
+    def compact(self, room: int | None = None) -> tuple[Tensor, Self]:
+        """The columns in use, ascending, and the matrix of those alone.
+
+        With ``room`` there are exactly so many: unused ones fill it, and the entries of any that do
+        not fit get the value 0.
+        """
+        used = self.col.new_zeros(self.width, dtype=torch.bool).index_fill_(0, self.col, True)
+        if room is None:
+            columns = used.nonzero().squeeze(1)
+        else:
+            used = used | ((~used).cumsum(0) <= room - used.sum())
+            columns = torch.nonzero_static(used, size=room).squeeze(1)
+        places = used.cumsum(0).index_select(0, self.col) - 1
+        if room is None:
+            return columns, self.with_columns(places, len(columns))
+        fitting = self.with_values(self.values * (places < room))
+        return columns, fitting.with_columns(places.clamp(max=room - 1), room)
 
     def row_sums(self, values: Tensor | None = None) -> Tensor:
         """Each row's sum of the values, or of other per-entry ``values``."""
@@ -132,9 +217,9 @@ class Csr:
 
     def to_dense(self) -> Tensor:
         dense = self.values.new_zeros(len(self), self.width)
-        return dense.index_put_((self.row, self.col), self.values)
+        return dense.index_put_((self.row, self.col), self.values, accumulate=True)
 
-    @cached_property
+    @_Derived
     def _keys(self) -> Tensor:
         """Each entry's place in the dense matrix, and then one past its end."""
         starts = torch.arange(len(self) + 1, device=self.device) * self.width
@@ -158,11 +243,14 @@ class Csr:
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         """The product with a dense matrix. ``graph.aggregate`` has the one to train through."""
-        return functional.embedding_bag(
-            self.col,
-            dense,
-            self.rowptr,
-            mode="sum",
-            per_sample_weights=self.values.to(dense.dtype),
-            include_last_offset=True,
-        )
+        starts, weights = self.rowptr[:-1], self.values.to(dense.dtype)
+        if self.device.type == "cpu" or len(self.col) <= LONGEST_BAG:
+            return _bag_sums(self.col, dense, starts, weights)
+        cuts = torch.arange(LONGEST_BAG, len(self.col), LONGEST_BAG, device=self.device)
+        pieces = _bag_sums(self.col, dense, torch.cat([starts, cuts]).sort().values, weights)
+        numbers = torch.arange(len(pieces), device=self.device)
+        return _bag_sums(numbers, pieces, numbers[: len(self)] + torch.searchsorted(cuts, starts))
+
+
+def _bag_sums(rows: Tensor, dense: Tensor, starts: Tensor, weights: Tensor | None = None) -> Tensor:
+    return functional.embedding_bag(rows, dense, starts, mode="sum", per_sample_weights=weights)

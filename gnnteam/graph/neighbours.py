@@ -1,7 +1,7 @@
 """The part of a graph that one training step reads."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 
 from gnnteam.data.teams import Teams
+from gnnteam.graph.aggregate import normalise_rows
+from gnnteam.graph.capacities import Capacities
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.structures import EdgeType, nodes_of_teams
 
@@ -24,22 +26,23 @@ class Block:
     """A bipartite piece of the graph: the edges of one type that lead into some target nodes.
 
     Attributes:
-        adjacency: a matrix with a row per target and a column per entry of ``sources``.
-        sources: node numbers in the whole graph.
+        adjacency: a matrix with a row per target and a column per entry of ``sources``. An edge
+            with the value 0 is hidden or padding, and must not count.
+        sources: node numbers in the whole graph, distinct and ascending.
         source_degrees: a function that gives each source's total edge weight in this relation.
-        target_degrees: each target's total edge weight, before any sampling.
+        target_degrees: the same for each target, before any sampling.
     """
 
     adjacency: Csr
     sources: Tensor
     source_degrees: Callable[[], Tensor]
-    target_degrees: Tensor
+    target_degrees: Callable[[], Tensor]
 
     @property
     def sum_weights(self) -> Tensor:
         """Edge weights with which a sum over a sample estimates the sum over all neighbours."""
         edges = self.adjacency
-        return edges.values * (self.target_degrees / edges.row_sums())[edges.row]
+        return normalise_rows(edges, edges.values) * self.target_degrees()[edges.row]
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,15 @@ class Neighbours:
         adjacency: a target x source matrix for each edge type.
         team_nodes: a team x node matrix for each node type, which says whose edges a team made.
         team_weights: what each team added to those edges.
+        capacities: fix the sizes of blocks; by default they are exact.
+        hidden: the teams whose members count as unknown, if any.
     """
 
     adjacency: dict[EdgeType, Csr]
     team_nodes: dict[str, Csr]
     team_weights: Tensor
+    capacities: Capacities = field(default_factory=lambda: Capacities().eval())
+    hidden: Tensor | None = None
 
     @classmethod
     def of(
@@ -79,33 +86,63 @@ class Neighbours:
 
     def hiding(self, rows: Tensor) -> Self:
         """The graph as if the members of the teams ``rows`` were unknown."""
-        adjacency, rows = dict(self.adjacency), rows.unique()
-        for (source, relation, target), edges in self.adjacency.items():
-            if "expert" in (source, target):
-                targets = self.team_nodes[target].take(rows)
-                sources = self.team_nodes[source].take(rows[targets.row])
-                found, positions = edges.locate(targets.col[sources.row], sources.col)
-                positions, owners = positions[found], rows[targets.row[sources.row[found]]]
-                weights = edges.values.index_add(0, positions, -self.team_weights[owners])
-                weights[positions] *= weights[positions] > ROUNDING * edges.values[positions]
-                adjacency[source, relation, target] = edges.with_values(weights)
-        return replace(self, adjacency=adjacency)
+        return replace(self, hidden=rows.sort().values if len(rows) else None)
 
-    def block(self, edge_type: EdgeType, targets: Tensor, fan_out: int | None = None) -> Block:
-        """The edges into ``targets``: all, or a random sample of about ``fan_out`` for each."""
-        whole = self.adjacency[edge_type]
-        edges = whole.take(targets)
-        kept, target_degrees = edges.values > 0, edges.row_sums()
+    def visible(self, edge_type: EdgeType) -> Csr:
+        """The edges of one type, less the weight that the hidden teams gave them."""
+        (source, _, target), edges, rows = edge_type, self.adjacency[edge_type], self.hidden
+        if rows is None or "expert" not in (source, target) or not len(edges.col):
+            return edges
+        take, name = self.capacities.take, f"hidden {source} to {target}"
+        targets = take(f"{name}: targets", self.team_nodes[target], rows)
+        sources = take(f"{name}: sources", self.team_nodes[source], rows[targets.row])
+        found, positions = edges.locate(targets.col[sources.row], sources.col)
+        is_first = rows.diff(prepend=rows[:1] - 1) > 0  # A batch may hold a team twice.
+        of_targets = (self.team_weights[rows] * is_first)[targets.row] * targets.is_real
+        positions, lost = positions * found, of_targets[sources.row] * (found & sources.is_real)
+        weights = edges.values.index_add(0, positions, lost, alpha=-1)
+        left = weights[positions]
+        weights[positions] = left * (left > ROUNDING * edges.values[positions])
+        return edges.with_values(weights)
+
+    def block(
+        self, edge_type: EdgeType, targets: Tensor, fan_out: int | None = None, name: str = ""
+    ) -> Block:
+        """The edges into ``targets``: all, or a random sample of ``fan_out`` for each.
+
+        ``name`` tells the blocks of one edge type in a step apart.
+        """
+        name, visible = f"{name} {edge_type[0]} to {edge_type[2]}", self.visible(edge_type)
+        edges = self.capacities.take(f"{name}: edges", visible, targets, fan_out)
         if fan_out:
-            # An edge lighter than its target's threshold is kept with the chance weight / threshold
-            # and then weighs the threshold, which leaves the expected total as it was.
-            thresholds = (target_degrees / fan_out * (edges.lengths > fan_out))[edges.row]
-            kept &= torch.rand_like(thresholds) * thresholds < edges.values
-            edges = edges.with_values(edges.values.maximum(thresholds))
-        edges = edges.keep(kept)
-        sources, columns = distinct(edges.col, whole.width)
-        adjacency = Csr(edges.rowptr, columns, edges.values, len(sources))
-        return Block(adjacency, sources, lambda: whole.column_sums()[sources], target_degrees)
+            edges = _sampled(edges, targets, self.adjacency[edge_type], visible)
+        sources, adjacency = self.capacities.compact(f"{name}: sources", edges)
+        return Block(
+            adjacency,
+            sources,
+            lambda: visible.column_sums()[sources],
+            lambda: visible.row_sums()[targets],
+        )
+
+
+def _sampled(first: Csr, targets: Tensor, whole: Csr, visible: Csr) -> Csr:
+    """The ``first`` edges of ``targets``, with a sample in their place where they are not all.
+
+    A target's edges lie side by side, each as long as its weight. Evenly spaced points with a
+    random start pick the sample, and each pick weighs the spacing, which keeps the total. The
+    work grows with the sample, and not with the target's degree.
+    """
+    starts, ends = whole.rowptr[targets], whole.rowptr[targets + 1]
+    lows, rows = whole.bounds[starts], first.row
+    spacings = (whole.bounds[ends] - lows) / first.lengths.clamp(min=1)
+    origins = lows.addcmul(torch.rand_like(lows), spacings)
+    points = origins[rows].addcmul(first.places.double(), spacings[rows])
+    picks = torch.searchsorted(whole.bounds, points, right=True).minimum(ends[rows]) - 1
+    shown = (visible.values[picks] / whole.values[picks]).nan_to_num()
+    is_sampled = (ends - starts > first.lengths)[rows] & first.is_real
+    weights = (spacings.float()[rows] * shown).where(is_sampled, first.values)
+    columns = whole.col[picks].where(is_sampled, first.col)
+    return first.with_columns(columns, first.width).with_values(weights)
 
 
 def distinct(nodes: Tensor, count: int) -> tuple[Tensor, Tensor]:

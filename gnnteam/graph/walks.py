@@ -14,17 +14,17 @@ class Stepper:
 
     def __init__(self, edges: Csr) -> None:
         """``edges`` has a row for each node that a step may start from."""
-        self._edges = edges
-        self._bounds = functional.pad(edges.values.double().cumsum(0), (1, 0))
-        self._targets = functional.pad(edges.col, (0, 1), value=-1)
+        bounds = edges.bounds.index_select(0, edges.rowptr)
+        # The last place of each table stands for the node -1, and points past the last edge.
+        self._spans = functional.pad(bounds.diff(), (0, 1))
+        self._lows = bounds.masked_fill(self._spans == 0, torch.inf)
+        self._ends, self._targets = edges.bounds[1:], functional.pad(edges.col, (0, 1), value=-1)
 
     def __call__(self, nodes: Tensor) -> Tensor:
         """The next nodes. A walker that has nowhere to go is at -1, and stays there."""
-        starts, ends = (self._edges.rowptr[nodes.clamp(min=0) + shift] for shift in (0, 1))
-        low, high = self._bounds[starts], self._bounds[ends]
-        points = low + torch.rand_like(low) * (high - low)
-        edges = torch.searchsorted(self._bounds, points, right=True) - 1
-        return self._targets[edges].where((nodes >= 0) & (high > low), -1)
+        lows = self._lows[nodes]
+        points = lows.addcmul(torch.rand_like(lows), self._spans[nodes])
+        return self._targets[torch.searchsorted(self._ends, points, right=True)].long()
 
 
 def walk(starts: Tensor, cycle: Sequence[Stepper], steps: int) -> Tensor:

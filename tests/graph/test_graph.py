@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array
 import gnnteam
 from gnnteam.data.features import add_vectors
 from gnnteam.errors import DataError
+from gnnteam.graph.capacities import Capacities
 from gnnteam.graph.neighbours import Neighbours
 from gnnteam.graph.search.skill_sets import SkillSets
 from tests.similarity import similarities
@@ -88,8 +89,10 @@ def test_hiding_teams_equals_never_knowing_their_members(small_teams, structure)
         Neighbours.of(gnnteam.build_graph(t, structure), t, CPU)
         for t in (small_teams, replace(small_teams, members=members))
     ]
-    for edge_type, adjacency in graphs[0].hiding(hidden).adjacency.items():
-        assert torch.equal(adjacency.to_dense(), graphs[1].adjacency[edge_type].to_dense())
+    for capacities in Capacities().eval(), Capacities():
+        graph = replace(graphs[0], capacities=capacities).hiding(hidden)
+        for edge_type, expected in graphs[1].adjacency.items():
+            assert torch.equal(graph.visible(edge_type).to_dense(), expected.to_dense())
 
 
 def test_a_block_holds_its_targets_edges_and_sampling_thins_only_busy_ones(small_teams):
@@ -105,7 +108,20 @@ def test_a_block_holds_its_targets_edges_and_sampling_thins_only_busy_ones(small
     )
     busy = whole.adjacency.lengths > 5
     assert torch.equal(sampled.adjacency.lengths[~busy], whole.adjacency.lengths[~busy])
-    assert sampled.adjacency.lengths[busy].float().mean() == pytest.approx(5, abs=0.7)
+    assert sampled.adjacency.lengths[busy].float().mean() == 5
+
+
+def test_a_sample_of_weighted_and_partly_hidden_edges_is_unbiased(small_teams):
+    torch.manual_seed(0)
+    weights, edge_type = np.linspace(0, 1, len(small_teams)) ** 3, ("skill", "to", "expert")
+    built = gnnteam.build_graph(small_teams, "sm", weights)
+    graph = Neighbours.of(built, small_teams, CPU, weights).hiding(torch.arange(500, 560))
+    graph, experts = replace(graph, capacities=Capacities()), torch.arange(20)
+    block = graph.block(edge_type, experts.repeat(500), fan_out=4)
+    means = block.adjacency.to_dense().view(500, 20, -1).mean(0)
+    expected = graph.visible(edge_type).to_dense()[experts][:, block.sources]
+    assert not means[expected == 0].any()
+    assert ((means - expected).abs() <= 0.03 * expected.sum(1, keepdim=True)).all()
 
 
 @pytest.mark.parametrize("length_power", [0.25, 0.5])

@@ -4,6 +4,7 @@ import torch
 from scipy.sparse import csr_array
 
 from gnnteam.graph.aggregate import aggregate, unit_bags
+from gnnteam.graph.capacities import Capacities
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import Postings, Selection
 from gnnteam.graph.search.top_k import top_k
@@ -34,6 +35,46 @@ def test_csr_operations_agree_with_dense_ones(seed):
     np.testing.assert_array_equal(matrix.transposition[0].to_dense(), dense.T)
     np.testing.assert_array_equal(matrix.lookup(rows[:, None], torch.arange(30)), dense[rows])
     assert matrix.sorted_by_value().padded(3, -1)[0].tolist() == np.argsort(-dense[0])[:3].tolist()
+
+
+@pytest.mark.parametrize("rows", [[0, 2, 0, 1], [1, 19], [19, 19], [19, 0]])
+def test_padding_changes_no_result(rows):
+    dense = long_tailed(20, 30, 0)
+    dense[19] = 0
+    padded, x = sparse(dense).take(torch.tensor(rows), room=90), torch.randn(30, 3)
+    expected = torch.tensor(dense[rows])
+    assert len(padded.col) == 90
+    assert torch.equal(padded.lengths, (expected > 0).sum(1))
+    assert torch.equal(padded.to_dense(), expected)
+    assert torch.equal(padded.transposition[0].to_dense(), expected.T)
+    torch.testing.assert_close(padded @ x, expected @ x)
+    kept = padded.keep(padded.values > 0.5, padded=True)
+    assert len(kept.col) == 90
+    assert torch.equal(kept.to_dense(), expected * (expected > 0.5))
+    columns, compact = padded.compact(30)
+    assert torch.equal(compact.to_dense(), expected[:, columns])
+
+
+def test_without_enough_room_each_row_loses_a_share_and_nothing_is_invented():
+    dense = np.arange(1, 121, dtype="f").reshape(3, 40) * (np.arange(40) < [[40], [20], [20]])
+    cut = sparse(dense).take(torch.arange(3), room=40)
+    assert cut.lengths.tolist() == [20, 10, 10]
+    np.testing.assert_array_equal(cut.to_dense(), dense * (np.arange(40) < [[20], [10], [10]]))
+    columns, compact = cut.compact(15)
+    assert torch.equal(compact.to_dense(), cut.to_dense()[:, columns])
+
+
+def test_capacities_from_one_batch_hold_almost_all_others():
+    rng, capacities = np.random.default_rng(0), Capacities()
+    lengths = rng.zipf(2, 2000).clip(max=300)
+    matrix = sparse((np.arange(300) < lengths[:, None]).astype("f"))
+    batches = torch.tensor(rng.integers(2000, size=(300, 64)))
+    taken = [capacities.take("rows", matrix, batch) for batch in batches]
+    assert len({len(each.col) for each in taken}) == 1
+    kept = sum(each.values.sum() for each in taken)
+    assert kept > 0.97 * lengths[batches].sum()
+    exact = capacities.eval().take("rows", matrix, batches[0])
+    assert len(exact.col) == lengths[batches[0]].sum()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -35,7 +35,7 @@ def test_layers_equal_pygs_with_a_count_as_a_repeated_edge(ours, stock):
     edge_index = torch.stack([edges.col, edges.row]).repeat_interleave(edges.values.long(), 1)
     x = torch.randn(9, 8, requires_grad=True), torch.randn(6, 8, requires_grad=True)
     results = (
-        ours(x, Block(edges, torch.arange(9), lambda: torch.ones(9), edges.row_sums())),
+        ours(x, Block(edges, torch.arange(9), lambda: torch.ones(9), edges.row_sums)),
         stock(x, edge_index),
     )
     gradients = [

@@ -81,7 +81,7 @@ def random_block(weighted):
     targets, sources = dense.nonzero().T
     weights = torch.rand(len(targets)) + 0.1 if weighted else torch.ones(len(targets))
     edges = Csr.from_sorted(targets, sources, weights, dense.shape)
-    block = Block(edges, torch.arange(30), edges.column_sums, edges.row_sums())
+    block = Block(edges, torch.arange(30), edges.column_sums, edges.row_sums)
     return (torch.randn(30, SIZE), torch.randn(6, SIZE)), block, torch.stack([sources, targets])
 
 
@@ -123,7 +123,7 @@ def test_a_weighted_mean_is_exact_in_groups_and_slices(training, monkeypatch):
 
 def test_a_sum_keeps_the_scale_that_it_was_trained_at():
     edges = Csr(torch.tensor([0, 400]), torch.arange(400), torch.ones(400), 400)
-    block = Block(edges, torch.arange(400), edges.column_sums, edges.row_sums())
+    block = Block(edges, torch.arange(400), edges.column_sums, edges.row_sums)
     layer = StockLayer(pyg.SimpleConv("sum"), SIZE, fan_out=16).eval()
     output = layer((torch.ones(400, SIZE), torch.zeros(1, SIZE)), block)
     torch.testing.assert_close(output, torch.full((1, SIZE), 16.0))

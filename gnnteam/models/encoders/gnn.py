@@ -113,22 +113,30 @@ class GnnEncoder(GraphModel):
 
     def expert_vectors(self, experts: Tensor, skills: Tensor, hidden: Tensor) -> Tensor:
         neighbours = self.neighbours.hiding(hidden)
-        return self._states(neighbours, skills, "expert", experts, self.config.layers)
+        return self._states(neighbours, skills, ("expert",), experts, self.config.layers)
 
     def _states(
-        self, neighbours: Neighbours, skills: Tensor, node_type: str, nodes: Tensor, depth: int
+        self,
+        neighbours: Neighbours,
+        skills: Tensor,
+        route: tuple[str, ...],
+        nodes: Tensor,
+        depth: int,
     ) -> Tensor:
-        """The vectors of ``nodes`` after ``depth`` layers."""
+        """The vectors of ``nodes`` after ``depth`` layers.
+
+        ``route`` lists the node types by which they were reached from the experts, theirs last.
+        """
+        node_type, name = route[-1], "/".join(route)
         if depth == 0:
-            return self._inputs(skills, node_type, nodes)
-        own = self._states(neighbours, skills, node_type, nodes, depth - 1)
-        messages = []
+            return self._inputs(skills, node_type, nodes, name)
+        own = self._states(neighbours, skills, (*route, node_type), nodes, depth - 1)
+        fan_out, messages = self.config.fan_out if self.training else None, []
         for edge_type in neighbours.adjacency:
             if edge_type[2] == node_type:
-                block = neighbours.block(
-                    edge_type, nodes, self.config.fan_out if self.training else None
-                )
-                sources = self._states(neighbours, skills, edge_type[0], block.sources, depth - 1)
+                block = neighbours.block(edge_type, nodes, fan_out, name)
+                onward = (*route, edge_type[0])
+                sources = self._states(neighbours, skills, onward, block.sources, depth - 1)
                 layer = self.layers.get_submodule(f"{depth - 1}.{'_'.join(edge_type)}")
                 messages.append(layer((sources, own), block))
         update = self.combine(depth - 1, node_type, messages)
@@ -138,14 +146,17 @@ class GnnEncoder(GraphModel):
         """The activation of every layer's output but the last one's. It is ELU."""
         return functional.elu(update)
 
-    def _inputs(self, skills: Tensor, node_type: str, nodes: Tensor) -> Tensor:
+    def _inputs(self, skills: Tensor, node_type: str, nodes: Tensor, name: str) -> Tensor:
         """The vectors of ``nodes`` before the first layer."""
         if node_type == "skill":
             return skills.index_select(0, nodes)
         if node_type != "team":
             return self.node_vectors(node_type, nodes).to(skills.dtype)
-        bags = self.plus_features(unit_bags(self.team_inputs.take(nodes), skills), "team", nodes)
+        inputs = self.capacities.take(f"{name}: inputs", self.team_inputs, nodes)
+        bags = self.plus_features(unit_bags(inputs, skills), "team", nodes)
         if "location" not in self.tables:
             return bags
-        places = self.neighbours.team_nodes["location"].take(nodes)
+        places = self.capacities.take(
+            f"{name}: places", self.neighbours.team_nodes["location"], nodes
+        )
         return bags + aggregate(places, self.node_vectors("location"))

@@ -182,7 +182,8 @@ class GraphModel(TwoTowerModel):
     ) -> None:
         super().__init__(config, teams, device, encoder)
         self.graph = self.make_graph().to(device)
-        self.neighbours = Neighbours.of(self.graph, teams, device, self.edge_weights())
+        neighbours = Neighbours.of(self.graph, teams, device, self.edge_weights())
+        self.neighbours = replace(neighbours, capacities=self.capacities)
         self.features = nn.ModuleDict()
         for node_type, nodes in self.graph.node_items():
             if "x" in nodes:

@@ -12,7 +12,7 @@ from torch_geometric.nn import GINEConv, MessagePassing, NNConv
 from gnnteam.errors import ConfigError
 from gnnteam.graph.aggregate import normalise_rows
 from gnnteam.graph.csr import Csr
-from gnnteam.graph.neighbours import Block, distinct
+from gnnteam.graph.neighbours import Block
 
 # A stock layer holds a few vectors for each edge. Outside training it gets this many edges
 # times the width at a time.
@@ -59,7 +59,8 @@ class StockLayer(nn.Module):
         self._try_out()
 
     def forward(self, x: tuple[Tensor, Tensor], block: Block) -> Tensor:
-        (sources, targets), edges = x, block.adjacency
+        # A module that ignores weights would count padding, so here the host waits for a shape.
+        (sources, targets), edges = x, block.adjacency.keep(block.adjacency.values > 0)
         if self.training:
             return self._convolve(sources, targets, edges)
         groups, owners = _in_groups(edges, self.fan_out)
@@ -67,9 +68,7 @@ class StockLayer(nn.Module):
         shares = torch.where(totals > 0, groups.row_sums() / totals, 1)
         result = torch.zeros_like(targets, dtype=torch.float32)
         for rows in _slices(groups, EDGE_CELLS_AT_ONCE[targets.device.type] // self.size):
-            part = groups.take(rows)
-            needed, columns = distinct(part.col, part.width)
-            part = Csr(part.rowptr, columns, part.values, len(needed))
+            needed, part = groups.take(rows).compact()
             outputs = self._convolve(sources[needed], targets[owners[rows]], part)
             result.index_add_(0, owners[rows], outputs * shares[rows, None])
         return result.to(targets.dtype)

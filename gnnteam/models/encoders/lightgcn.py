@@ -15,8 +15,8 @@ from gnnteam.models.encoders.layers import BlockLayer
 def convolve(block: Block, sources: Tensor) -> Tensor:
     """Each target's sum of its neighbours, divided by the root of both ends' degrees."""
     edges = block.adjacency
-    degrees = block.target_degrees[edges.row] * block.source_degrees()[edges.col]
-    return aggregate(edges, sources, block.sum_weights * degrees.rsqrt())
+    degrees = block.target_degrees()[edges.row] * block.source_degrees()[edges.col]
+    return aggregate(edges, sources, block.sum_weights * degrees.where(degrees > 0, 1).rsqrt())
 
 
 class LightGcnLayer(BlockLayer, LGConv):

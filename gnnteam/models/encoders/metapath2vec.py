@@ -57,26 +57,39 @@ class Metapath2Vec(SkipGram):
             )
         return [Stepper(self.steps(here, there)) for here, there in pairwise((*path, path[0]))]
 
+    @cached_property
+    def _start(self) -> Stepper:
+        """From a team to the first node of a walk."""
+        return Stepper(self.neighbours.team_nodes[METAPATHS[self.config.structure][0]])
+
+    @cached_property
+    def _places(self) -> dict[str, Tensor]:
+        """For each node type with vectors, the steps at which a walk is on such a node."""
+        path, length = METAPATHS[self.config.structure], self.config.walk_length + 1
+        places = {
+            kind: [place for place in range(length) if path[place % len(path)] == kind]
+            for kind in filter(self.embeds, path)
+        }
+        return {
+            kind: torch.tensor(own, dtype=torch.long, device=self.device)
+            for kind, own in places.items()
+        }
+
     def walk_loss(self, batch: Tensor) -> Tensor:
-        config, path = self.config, METAPATHS[self.config.structure]
-        starts = Stepper(self.neighbours.team_nodes[path[0]].take(batch))
-        first = starts(torch.arange(len(batch), device=self.device).repeat(config.walks))
-        walks = walk(first, self._cycle, config.walk_length)
-        kinds = [path[place % len(path)] for place in range(walks.shape[1])]
-        places, visited, noise = [], [], []
-        for kind in filter(self.embeds, dict.fromkeys(path)):
-            own = [place for place, each in enumerate(kinds) if each == kind]
+        config, visited, noise = self.config, [], []
+        walks = walk(self._start(batch.repeat(config.walks)), self._cycle, config.walk_length)
+        for kind, places in self._places.items():
             drawn = torch.randint(self.counts[kind], (NOISE_PER_TYPE,), device=self.device)
-            nodes = torch.cat([walks[:, own].clamp(min=0).flatten(), drawn])
+            nodes = torch.cat([walks[:, places].clamp(min=0).flatten(), drawn])
             vectors = self.tables[kind].index_select(0, nodes).to(working_dtype(self.idf))
-            places += own
-            visited.append(vectors[:-NOISE_PER_TYPE].view(len(walks), len(own), config.size))
-            noise.append(vectors[-NOISE_PER_TYPE:])
-        order = torch.tensor(places, device=self.device)
+            on_walks, drawn_vectors = vectors.split([len(nodes) - NOISE_PER_TYPE, NOISE_PER_TYPE])
+            visited.append(on_walks.view(len(walks), len(places), config.size))
+            noise.append(drawn_vectors)
+        order = torch.cat(list(self._places.values()))
         return skip_gram_loss(
             torch.cat(visited, 1),
             order,
-            walks[:, places] >= 0,
+            walks[:, order] >= 0,
             torch.cat(noise),
             config.window,
             config.walk_negatives,

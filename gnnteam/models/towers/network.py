@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from gnnteam.data.teams import Teams
 from gnnteam.graph.aggregate import aggregate, normalise_rows, unit_bags
+from gnnteam.graph.capacities import Capacities
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.neighbours import distinct
 from gnnteam.models.model import PLACE_DROPOUT, ModelConfig, NeuralModel, Step
@@ -106,6 +107,7 @@ class TwoTowerModel(NeuralModel):
         tables: a learned vector for each node, by node type. The subclass adds them.
         on_team: a buffer for ``skill`` and for ``expert``, with a 1 for those that some team has.
         team_inputs: team x input. The inputs are the skills, to which a subclass may add others.
+        capacities: takes rows of sparse matrices so that every step has the same shapes.
     """
 
     Config: ClassVar[type[TowerConfig]] = TowerConfig
@@ -118,7 +120,7 @@ class TwoTowerModel(NeuralModel):
         self.team_inputs = self.team_skills
         self.team_members = Csr.from_scipy(teams.members, device)
         self.declared = Csr.from_scipy(teams.declared, device)
-        self.on_team = nn.Module()
+        self.capacities, self.on_team = Capacities(), nn.Module()
         for node_type, nodes in ("skill", self.team_skills), ("expert", self.team_members):
             # Not booleans, which callbacks that average weights cannot take.
             marks = nodes.col.bincount(minlength=nodes.width).clamp(max=1).float()
@@ -167,7 +169,8 @@ class TwoTowerModel(NeuralModel):
         return torch.tensor(self.teams.places[1], device=self.device)
 
     def forward(self, batch: Tensor) -> Step:
-        skills, requests = self.input_vectors(), self.team_inputs.take(batch)
+        skills = self.input_vectors()
+        requests = self.capacities.take("requests", self.team_inputs, batch)
         # A dropped input keeps a trace, so that a request that loses them all stays itself.
         weights = requests.values * (self.kept_inputs(requests) + 1e-3)
         sums = aggregate(requests.with_values(weights), skills)
@@ -177,7 +180,7 @@ class TwoTowerModel(NeuralModel):
             vectors = located(vectors, self._team_places[batch].masked_fill(dropped, -1), places)
         return Step(
             TowerScores(
-                self.team_members.take(batch),
+                self.capacities.take("members", self.team_members, batch),
                 vectors,
                 lambda experts: self.scaled_experts(experts, skills, batch),
                 self.head,
@@ -198,7 +201,8 @@ class TwoTowerModel(NeuralModel):
         elif self._has_newcomers:
             vectors = vectors * has_history
         if len(self.declared.col):
-            declared = unit_bags(self.declared.take(experts), skills[: self.declared.width])
+            bags = self.capacities.take("declared skills", self.declared, experts)
+            declared = unit_bags(bags, skills[: self.declared.width])
             vectors = _unit(vectors + DECLARED_WEIGHT * declared).to(vectors.dtype)
         return vectors * self.log_scale.exp()
 

@@ -13,11 +13,13 @@ from gnnteam.data.incidence import column_counts
 from gnnteam.data.teams import Teams
 from gnnteam.graph.candidates import CandidateLogits
 from gnnteam.graph.csr import Csr
-from gnnteam.graph.neighbours import distinct
 from gnnteam.models.model import Scores
 from gnnteam.settings import Settings
 from gnnteam.training.losses import LOSSES, SAMPLERS
 from gnnteam.training.losses.negatives import draw_shared
+
+# Keeps the correction finite for an expert whom the sampler would never draw.
+LOWEST_LOG_INCLUDED = -30
 
 
 class LossConfig(Settings):
@@ -50,7 +52,8 @@ class LossConfig(Settings):
 class Loss(nn.Module, ABC):
     """Turns a batch's ``Scores`` into a mean loss per team.
 
-    Each membership counts by its value in ``scores.members``, which reweighting changes.
+    Each membership counts by its value in ``scores.members``, which reweighting changes, and which
+    is 0 for padding.
     """
 
     Config: ClassVar[type[LossConfig]] = LossConfig
@@ -61,30 +64,38 @@ class Loss(nn.Module, ABC):
         self.config, self.num_teams = config, len(teams)
         self.sampler = SAMPLERS.load(config.sampler)()
         self.register_buffer("counts", torch.tensor(column_counts(teams.members)), persistent=False)
+        self._candidate_counts: dict[int, int] = {}  # By the size of the batch.
 
     def odds(self, scores: Scores) -> Tensor:
         """Each expert's odds of being drawn as a negative."""
         return self.sampler.odds(self.counts, scores.members)
 
-    def candidates(self, scores: Scores) -> tuple[Tensor, Tensor, Tensor]:
-        """The experts to score, each membership's place among them, and their log chances."""
-        members, draws = scores.members, self.config.shared_negatives
-        if draws is None or draws >= members.width:
-            experts, places = torch.arange(members.width, device=members.device), members.col
-        else:
-            listed = torch.cat([members.col, draw_shared(self.odds(scores), draws)])
-            experts, places = distinct(listed, members.width)
-        return experts, places[: len(members.col)], self._log_included(scores, experts)
+    def candidates(self, scores: Scores) -> tuple[Tensor, Csr, Tensor]:
+        """The experts to score, the members as teams x those, and each one's log chance.
+
+        They are the batch's members and shared negatives, and always as many as those are on
+        average. If the members alone are more, a random part of them is left out.
+        """
+        members = scores.members
+        if self._scores_everyone(members):
+            experts = torch.arange(members.width, device=members.device)
+            return experts, members, self._log_included(members, experts)
+        if len(members) not in self._candidate_counts:
+            everyone = torch.arange(members.width, device=members.device)
+            expected = self._log_included(members, everyone).exp().sum()
+            self._candidate_counts[len(members)] = max(1, int(expected))
+        experts = draw_shared(self.odds(scores), members, self._candidate_counts[len(members)])
+        return experts, _among(members, experts), self._log_included(members, experts)
 
     def candidate_logits(
         self, scores: Scores, seen: Teams, known: tuple[Tensor, Tensor] | None
     ) -> CandidateLogits:
         """What fairness terms read. ``known`` has the experts and logits of ``forward``."""
         experts = known[0] if known else self.candidates(scores)[0]
-        logits, members = known[1] if known else scores.against(experts), scores.members
-        is_member = torch.zeros_like(logits, dtype=torch.bool)
-        is_member[members.row, torch.searchsorted(experts, members.col)] = True
-        log_included = self._log_included(scores, experts)
+        logits = known[1] if known else scores.against(experts)
+        members = _among(scores.members, experts)
+        is_member = members.with_values(members.is_real.float()).to_dense() > 0
+        log_included = self._log_included(scores.members, experts)
         return CandidateLogits(
             seen,
             experts.expand_as(logits),
@@ -98,18 +109,30 @@ class Loss(nn.Module, ABC):
         """Each expert's log probability, from logits as this loss trains them."""
         return functional.logsigmoid(logits)
 
-    def _log_included(self, scores: Scores, experts: Tensor) -> Tensor:
-        members, draws = scores.members, self.config.shared_negatives
-        if draws is None or draws >= members.width:
+    def _scores_everyone(self, members: Csr) -> bool:
+        draws = self.config.shared_negatives
+        return draws is None or draws >= members.width
+
+    def _log_included(self, members: Csr, experts: Tensor) -> Tensor:
+        """Each expert's log chance of being a candidate: on another team of the batch, or drawn."""
+        if self._scores_everyone(members):
             return torch.zeros_like(experts, dtype=torch.float32)
+        nobody = Csr(members.rowptr[:1], members.col[:0], members.values[:0], members.width)
+        odds, draws = self.sampler.odds(self.counts, nobody), self.config.shared_negatives
         log_missed = len(members) * torch.log1p(-self.counts[experts] / self.num_teams)
-        odds_if_absent = self.sampler.odds(self.counts, members.take(experts[:0]))
-        log_missed += draws * torch.log1p(-odds_if_absent[experts] / self.odds(scores).sum())
-        return torch.log(-torch.expm1(log_missed))
+        log_missed += draws * torch.log1p(-odds[experts] / odds.sum())
+        return torch.log(-torch.expm1(log_missed)).clamp(min=LOWEST_LOG_INCLUDED)
 
     @abstractmethod
     def forward(self, scores: Scores) -> Tensor:
         """A scalar. Ask ``scores`` for logits once, by ``against`` or by ``pairs``."""
+
+
+def _among(members: Csr, experts: Tensor) -> Csr:
+    """The memberships of ascending ``experts``, with their places in it as columns."""
+    places = torch.searchsorted(experts, members.col).clamp(max=len(experts) - 1)
+    included = (experts[places] == members.col) & members.is_real
+    return members.with_columns(places, len(experts)).keep(included, padded=True)
 
 
 def team_weights(members: Csr) -> Tensor:

@@ -33,13 +33,17 @@ class Unigram(NegativeSampler):
 
 class BatchUnigram(NegativeSampler):
     def odds(self, counts: Tensor, members: Csr) -> Tensor:
-        return torch.ones_like(counts).index_add_(0, members.col, torch.ones_like(members.col))
+        return torch.ones_like(counts).index_add_(0, members.col, members.is_real.long())
 
 
-def draw_shared(odds: Tensor, count: int) -> Tensor:
-    """``count`` experts for a whole batch, drawn with replacement."""
-    ends = odds.cumsum(0)
-    return torch.searchsorted(ends, _below(ends[-1], (count,)), right=True)
+def draw_shared(odds: Tensor, members: Csr, count: int) -> Tensor:
+    """``count`` distinct experts, ascending: the batch's members, and others drawn by their odds.
+
+    It is the same as drawing with replacement until there are so many.
+    """
+    luck = torch.rand(len(odds), device=odds.device)
+    priorities = (luck.log() / odds).index_copy_(0, members.col, luck[members.col])
+    return priorities.topk(count, sorted=False).indices.sort().values
 
 
 def draw_non_members(odds: Tensor, members: Csr, count: int) -> tuple[Tensor, Tensor]:
@@ -50,13 +54,14 @@ def draw_non_members(odds: Tensor, members: Csr, count: int) -> tuple[Tensor, Te
     """
     bounds = rowptr_of(odds)
     total = bounds[-1]
-    cut = rowptr_of(odds[members.col])
+    cut = rowptr_of(odds[members.col] * members.is_real)
     cut_before_team = cut[members.rowptr]
     free = total - cut_before_team.diff()
     points = _below(free[:, None], (len(members), count))
     # Each team has a stretch of its own, so that one search serves the batch.
     offsets = torch.arange(len(members), device=odds.device) * (total + 1) - cut_before_team[:-1]
     cuts = bounds[members.col] - cut[:-1] + members.row * (total + 1)
+    cuts.masked_fill_(~members.is_real, torch.iinfo(cuts.dtype).max)
     passed = torch.searchsorted(cuts, points + offsets[:, None], right=True)
     points += cut[passed] - cut_before_team[:-1, None]
     experts = torch.searchsorted(bounds, points, right=True) - 1

@@ -18,12 +18,10 @@ class SoftmaxLoss(Loss):
     """
 
     def forward(self, scores: Scores) -> Tensor:
-        members = scores.members
-        experts, places, log_chances = self.candidates(scores)
-        shares = members.values / (members.lengths[members.row] * len(members))
-        return _CrossEntropy.apply(
-            scores.against(experts), log_chances, members.row, places, shares
-        )
+        experts, members, log_chances = self.candidates(scores)
+        shares = members.values / (members.lengths.clamp(min=1)[members.row] * len(members))
+        logits = scores.against(experts)
+        return _CrossEntropy.apply(logits, log_chances, members.row, members.col, shares)
 
     def log_chances(self, log_included: Tensor, logits: Tensor) -> Tensor:
         return logits - (logits - log_included).logsumexp(1, keepdim=True)
@@ -48,5 +46,6 @@ class _CrossEntropy(torch.autograd.Function):
         chances, rows, places, shares = ctx.saved_tensors
         totals = shares.new_zeros(len(chances)).index_add_(0, rows, shares * grad)
         logits_grad = chances * totals[:, None].to(chances.dtype)
-        logits_grad[rows, places] -= (shares * grad).to(chances.dtype)
+        cells = rows * chances.shape[1] + places
+        logits_grad.view(-1).index_add_(0, cells, (shares * grad).to(chances.dtype), alpha=-1)
         return logits_grad, None, None, None, None

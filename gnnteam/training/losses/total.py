@@ -82,9 +82,8 @@ class Failures(nn.Module):
 
     def forward(self, candidates: CandidateLogits, rows: Tensor) -> Tensor:
         blamed = candidates.is_member & self.failed[rows, None]
-        log_absent = torch.log(
-            -torch.expm1(candidates.log_chances[blamed].clamp(max=HIGHEST_LOG_CHANCE))
-        )
+        log_chances = candidates.log_chances.clamp(max=HIGHEST_LOG_CHANCE)
+        log_absent = torch.log(-torch.expm1(log_chances)).where(blamed, 0)
         return -self.weight * log_absent.sum() / len(rows)
 
 
@@ -99,7 +98,7 @@ class _Weighted:
 
     def __post_init__(self) -> None:
         members = self.scores.members
-        self.members = members.with_values(self.weights[members.row])
+        self.members = members.with_values(self.weights[members.row] * members.is_real)
 
     def against(self, experts: Tensor) -> Tensor:
         self.last = experts, self.scores.against(experts)

@@ -21,8 +21,7 @@ class WeightedCrossEntropy(Loss):
     """
 
     def forward(self, scores: Scores) -> Tensor:
-        experts, places, log_chances = self.candidates(scores)
-        members = Csr(scores.members.rowptr, places, scores.members.values, len(experts))
+        experts, members, log_chances = self.candidates(scores)
         weights = self._weights(members, self.odds(scores)[experts], torch.exp(-log_chances))
         logits = scores.against(experts).float()
         return self.weighted_sum(logits, members, weights, experts) / len(members)

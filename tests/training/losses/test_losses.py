@@ -44,8 +44,35 @@ def test_negatives_follow_their_distribution_and_are_never_members(sampler):
         shares = negatives[row].bincount(minlength=5).numpy() / 20_000
         assert not shares[expected == 0].any()
         np.testing.assert_allclose(shares, expected / expected.sum(), atol=0.015)
-    shared = draw_shared(odds, 20_000).bincount(minlength=5) / 20_000
-    np.testing.assert_allclose(shared, odds / odds.sum(), atol=0.015)
+
+
+def test_shared_negatives_join_the_members_by_their_odds():
+    torch.manual_seed(0)
+    members = Csr.from_scipy(csr_array(MEMBERS[2:3]))
+    drawn = torch.stack([draw_shared(COUNTS, members, 2) for _ in range(3000)])
+    assert (drawn[:, 1] == 4).all()
+    np.testing.assert_allclose(drawn[:, 0].bincount() / 3000, COUNTS[:4] / 16, atol=0.025)
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("name", LOSSES)
+def test_padding_changes_no_loss_and_no_gradient(small_teams, name, sampler):
+    matrix, rows = Csr.from_scipy(small_teams.members), torch.arange(9)
+    logits, results = torch.randn(9, small_teams.num_experts, requires_grad=True), []
+    for room in None, 100:
+        torch.manual_seed(0)
+        loss = make_loss(small_teams, name=name, sampler=sampler, shared_negatives=40)
+        value = loss(FixedScores(matrix.take(rows, room=room), logits))
+        results.append((value, *torch.autograd.grad(value, logits)))
+    torch.testing.assert_close(*results)
+
+
+def test_members_who_do_not_fit_among_the_candidates_are_left_out(small_teams):
+    everyone = Csr.from_scipy(csr_array(np.tri(2, small_teams.num_experts, 120)))
+    loss = make_loss(small_teams, name="softmax", shared_negatives=10)
+    experts, members, _ = loss.candidates(FixedScores(everyone, None))
+    assert len(experts) < 20
+    assert torch.equal(members.to_dense(), everyone.to_dense()[:, experts])
 
 
 def test_full_softmax_equals_torchs_cross_entropy(small_teams):
