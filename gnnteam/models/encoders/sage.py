@@ -1,5 +1,6 @@
 """GraphSAGE (Hamilton, Ying and Leskovec, 2017)."""
 
+from pydantic import Field
 from torch import Tensor, nn
 from torch_geometric.nn import SAGEConv
 
@@ -9,27 +10,39 @@ from gnnteam.models.encoders.gnn import GnnEncoder, WideGnnConfig
 from gnnteam.models.encoders.layers import BlockLayer
 
 
-class SageLayer(BlockLayer, SAGEConv):
-    """``SAGEConv`` on a block: ``W1 mean(neighbours) + W2 self``."""
+class SageConfig(WideGnnConfig):
+    """Settings of ``sage``."""
 
-    def __init__(self, size: int) -> None:
-        super().__init__(size, size)
+    root_weight: bool = Field(
+        True, description="Project a node's own vector too. It is added in any case."
+    )
+
+
+class SageLayer(BlockLayer, SAGEConv):
+    """``SAGEConv`` on a block: ``W1 mean(neighbours)``, plus ``W2 self`` with ``root_weight``."""
+
+    def __init__(self, size: int, root_weight: bool = True) -> None:
+        super().__init__(size, size, root_weight=root_weight)
         # Requests are bags of the same skill vectors, so the plain mean is already a good answer.
         nn.init.eye_(self.lin_l.weight)
         nn.init.zeros_(self.lin_l.bias)
-        nn.init.zeros_(self.lin_r.weight)
+        if root_weight:
+            nn.init.zeros_(self.lin_r.weight)
 
     def forward_block(self, x: tuple[Tensor, Tensor], block: Block) -> Tensor:
         edges = block.adjacency
-        mean = aggregate(edges, x[0], normalise_rows(edges, edges.values))
-        return self.lin_l(mean) + self.lin_r(x[1])
+        messages = self.lin_l(aggregate(edges, x[0], normalise_rows(edges, edges.values)))
+        return messages + self.lin_r(x[1]) if self.root_weight else messages
 
 
 class Sage(GnnEncoder):
     """The encoder ``sage``: ``SAGEConv`` layers with the mean aggregator."""
 
-    Config = WideGnnConfig
-    defaults = GnnEncoder.defaults | {"loss": {"shared_negatives": 2048}}
+    Config = SageConfig
+    defaults = GnnEncoder.defaults | {
+        "model": {"root_weight": False},
+        "loss": {"shared_negatives": 2048},
+    }
 
     def make_layer(self) -> nn.Module:
-        return SageLayer(self.config.size)
+        return SageLayer(self.config.size, self.config.root_weight)
