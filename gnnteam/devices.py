@@ -14,6 +14,9 @@ from gnnteam.errors import DeviceError
 logger = logging.getLogger(__name__)
 
 CPU = torch.device("cpu")
+REINSTALL = (
+    "install a CUDA build that suits it (delete .venv and run make setup, or see pytorch.org)"
+)
 
 
 def choose_device(gpu: str | None) -> torch.device:
@@ -22,20 +25,26 @@ def choose_device(gpu: str | None) -> torch.device:
         return CPU
     if gpu is not None and not gpu.isdecimal():
         raise DeviceError(f"--gpu here takes one GPU's index, such as 0, or cpu; found {gpu!r}")
-    if torch.cuda.is_available():
-        return _working_gpu(int(gpu or 0))
-    if _has_nvidia_gpu():
-        problem = f"this machine has an NVIDIA GPU, but {_why_unusable()}"
+    if not torch.cuda.is_available() and not _has_nvidia_gpu():
         if gpu is not None:
-            raise DeviceError(f"{problem}, or train with --gpu cpu")
-        logger.warning("%s. Training on the CPU.", problem)
-    elif gpu is not None:
-        logger.info("No NVIDIA GPU on this machine, so training runs on the CPU.")
+            logger.info("No NVIDIA GPU on this machine, so training runs on the CPU.")
+        return CPU
+    device = _gpu_numbered(int(gpu or 0))
+    problem = _why_unusable(device)
+    if problem is None:
+        return device
+    if gpu is not None:
+        raise DeviceError(f"{problem}, or train with --gpu cpu")
+    logger.warning("%s. Training on the CPU.", problem)
     return CPU
 
 
 def choose_devices(gpu: str | None) -> list[torch.device]:
-    """A device for each process, from a list such as ``0,1``. Without GPUs, one CPU stands in."""
+    """A device for each process, from a list such as ``0,1``. Without GPUs, one CPU stands in.
+
+    Several GPUs are not tried out here, which would take memory on each. A process tries its own
+    with ``checked_device``.
+    """
     if gpu is None:
         return [choose_device(None)]
     names = [name.strip() for name in gpu.split(",")]
@@ -43,8 +52,9 @@ def choose_devices(gpu: str | None) -> list[torch.device]:
         return [CPU] * len(names)
     if len(set(names)) < len(names) or not all(map(str.isdecimal, names)):
         raise DeviceError(f"--gpu takes cpu, or distinct GPU indexes such as 0,1; found {gpu!r}")
-    first = choose_device(names[0])
-    return [first] if first == CPU else [first, *map(choose_device, names[1:])]
+    if len(names) == 1 or not torch.cuda.is_available():
+        return [choose_device(names[0])]
+    return [_gpu_numbered(int(name)) for name in names]
 
 
 def checked_device(name: str | torch.device) -> torch.device:
@@ -62,6 +72,12 @@ def choose_precision(device: torch.device) -> str:
     return "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
 
 
+def free_bytes(gpu: torch.device) -> int:
+    """The memory that this process could still take on a GPU, with what torch holds in reserve."""
+    reserve = torch.cuda.memory_reserved(gpu) - torch.cuda.memory_allocated(gpu)
+    return torch.cuda.mem_get_info(gpu)[0] + reserve
+
+
 def describe_device(device: torch.device) -> str:
     return f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "cpu"
 
@@ -73,27 +89,18 @@ def within_memory(device: torch.device) -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         raise DeviceError(
-            f"{describe_device(device)} ran out of memory. Free it, lower train.batch_size or "
-            "model.size, or use --gpu cpu"
+            f"{describe_device(device)} ran out of memory. Stop other programs on it, or use the "
+            "CPU (--gpu cpu). In training, a lower model.size or train.batch_size needs less"
         ) from error
 
 
-def _working_gpu(index: int) -> torch.device:
-    count = torch.cuda.device_count()
-    if index >= count:
+def _gpu_numbered(index: int) -> torch.device:
+    if torch.cuda.is_available() and index >= (count := torch.cuda.device_count()):
         raise DeviceError(
             f"there is no GPU {index}: torch sees {count}, numbered from 0. "
             "Choose one of those, or check CUDA_VISIBLE_DEVICES"
         )
-    device = torch.device("cuda", index)
-    try:
-        torch.ones(1, device=device).add(1).item()
-    except RuntimeError as error:
-        raise DeviceError(
-            f"torch cannot compute on GPU {index}: {str(error).splitlines()[0]}. Free the GPU, "
-            "install a torch build that supports it (pytorch.org), or train with --gpu cpu"
-        ) from error
-    return device
+    return torch.device("cuda", index)
 
 
 def _has_nvidia_gpu() -> bool:
@@ -105,13 +112,21 @@ def _has_nvidia_gpu() -> bool:
     return subprocess.run([program, "-L"], capture_output=True, check=False).returncode == 0
 
 
-def _why_unusable() -> str:
+def _why_unusable(gpu: torch.device) -> str | None:
+    """The cause and its remedy, or None if torch can compute on the GPU."""
+    if torch.cuda.is_available():
+        try:
+            torch.ones(1, device=gpu).add(1).item()
+        except RuntimeError as error:
+            cause = str(error).splitlines()[0]
+            return f"torch cannot compute on GPU {gpu.index}: {cause}. Free it, or {REINSTALL}"
+        return None
     if torch.version.cuda is None:
         return (
-            f"torch {torch.__version__} is a CPU build. Install a CUDA build "
-            "(delete .venv, then make setup CPU_ONLY=0; or see pytorch.org)"
+            f"this machine has an NVIDIA GPU, but torch {torch.__version__} is a CPU build. "
+            f"To use the GPU, {REINSTALL}"
         )
     return (
-        f"torch cannot start CUDA {torch.version.cuda}. Update the NVIDIA driver or install a "
-        "torch build for an older CUDA, and check that CUDA_VISIBLE_DEVICES does not hide the GPU"
+        f"this machine has an NVIDIA GPU, but torch cannot start CUDA {torch.version.cuda}. Check "
+        f"that CUDA_VISIBLE_DEVICES does not hide it. Update the NVIDIA driver, or {REINSTALL}"
     )

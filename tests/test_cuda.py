@@ -8,8 +8,9 @@ import pytest
 import torch
 
 import gnnteam
-from experiments.steps import OperationCounter
+from experiments.operations import OperationCounter
 from gnnteam.errors import DeviceError
+from gnnteam.graph import csr
 from gnnteam.graph.aggregate import aggregate
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.set_search import PrunedSearch
@@ -51,7 +52,8 @@ def test_float16_for_older_gpus_stays_finite(model, train_quickly):
     assert np.isfinite([point["loss"] for point in run.manifest.curve]).all()
 
 
-def test_kernels_agree_with_the_cpu(small_teams):
+def test_kernels_agree_with_the_cpu(small_teams, monkeypatch):
+    monkeypatch.setattr(csr, "LONGEST_BAG", 7)
     results = []
     for device in ("cpu", "cuda"):
         torch.manual_seed(0)

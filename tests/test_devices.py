@@ -29,7 +29,7 @@ def test_without_a_gpu_an_index_falls_back_in_one_line(machine, caplog):
     ("facts", "gpu", "message"),
     [
         ({"usable": 2, "cuda": "13.0"}, "2", "no GPU 2: torch sees 2"),
-        ({}, "0", "CPU build. Install a CUDA build"),
+        ({}, "0", "CPU build. To use the GPU, install a CUDA build"),
         ({"cuda": "13.0"}, "0", "Update the NVIDIA driver"),
         ({}, "-1", "takes one GPU.s index"),
     ],
@@ -44,6 +44,22 @@ def test_an_unasked_for_gpu_that_cannot_be_used_is_a_warning(machine, caplog):
     machine(has_gpu=True)
     assert devices.choose_device(None) == devices.CPU
     assert "CPU build" in caplog.text
+
+
+def test_a_gpu_that_cannot_compute_is_an_error_only_if_it_was_asked_for(
+    machine, monkeypatch, caplog
+):
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nSearch for ...")
+
+    machine(has_gpu=True, usable=2, cuda="13.0")
+    monkeypatch.setattr(torch, "ones", fail)
+    assert devices.choose_devices(None) == [devices.CPU]
+    assert "no kernel image is available. Free it" in caplog.text
+    with pytest.raises(DeviceError, match="cannot compute on GPU 1"):
+        devices.choose_devices("1")
+    # Of several, each is left to its own process.
+    assert [each.index for each in devices.choose_devices("1,0")] == [1, 0]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from gnnteam.graph.csr import Csr
 
-CELLS_AT_ONCE = {"cpu": 2**19, "cuda": 2**27}
+CELLS_AT_ONCE = {"cpu": 2**19, "cuda": 2**25}
 
 
 def aggregate(adjacency: Csr, x: Tensor, weights: Tensor | None = None) -> Tensor:
@@ -54,7 +54,7 @@ class _WeightedSum(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weights: Tensor, adjacency: Csr) -> Tensor:
         ctx.adjacency = adjacency
         ctx.save_for_backward(x, weights)
-        return adjacency.with_values(weights.detach()) @ x.detach()
+        return adjacency.with_values(weights.detach()).times(x.detach())
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
@@ -70,7 +70,7 @@ class _WeightedSum(torch.autograd.Function):
 class _UnitBags(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, bags: Csr) -> Tensor:
-        sums = bags @ x.detach()
+        sums = bags.times(x.detach())
         scales = 1 / torch.linalg.vector_norm(sums, dim=1).float().clamp(min=1e-4)
         ctx.bags, ctx.weights = bags, bags.values * scales.index_select(0, bags.row)
         return sums.mul_(scales[:, None].to(sums.dtype))
@@ -82,7 +82,7 @@ class _UnitBags(torch.autograd.Function):
 
 def _transposed_product(adjacency: Csr, weights: Tensor, dense: Tensor) -> Tensor:
     transposed, order = adjacency.transposition
-    return transposed.with_values(weights.index_select(0, order)) @ dense
+    return transposed.with_values(weights.index_select(0, order)).times(dense)
 
 
 def _edge_products(adjacency: Csr, targets: Tensor, sources: Tensor) -> Tensor:

@@ -243,6 +243,10 @@ class Csr:
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         """The product with a dense matrix. ``graph.aggregate`` has the one to train through."""
+        return self.times(dense)
+
+    def times(self, dense: Tensor) -> Tensor:
+        """``self @ dense``, as ``torch.compile`` can trace it."""
         starts, weights = self.rowptr[:-1], self.values.to(dense.dtype)
         if self.device.type == "cpu" or len(self.col) <= LONGEST_BAG:
             return _bag_sums(self.col, dense, starts, weights)

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from gnnteam.data.teams import Teams
+from gnnteam.devices import free_bytes
 from gnnteam.errors import GnnteamError
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.set_search import MOST_SETS_SCORED
@@ -19,19 +20,36 @@ from gnnteam.threads import map_on_cores
 
 # A CPU is fastest on blocks that stay in its cache, a GPU on large ones.
 REQUESTS_AT_ONCE = {"cpu": 128, "cuda": 2048}
-SCORES_AT_ONCE = {"cpu": 2**22, "cuda": 2**26}
+SCORES_AT_ONCE = {"cpu": 2**22, "cuda": 2**28}
 # Each block reads all expert vectors, so among very many experts it has to outgrow the cache.
 ROWS_WANTED, MOST_SCORES = 64, 2**24
 # While it is summarised, a request takes a number for each expert and each searched skill set.
-REQUESTS_TIMES_NODES = {"cpu": 2**25, "cuda": 2**28}
+REQUESTS_TIMES_NODES = {"cpu": 2**25, "cuda": 2**30}
+# A GPU's block is held in a few copies of up to 8 bytes a number, and must leave room.
+FREE_BYTES_PER_CELL = 64
 
 Encodings = Iterable[tuple[Tensor, ...]]
+
+
+def _cells_that_fit(wanted: int, device: torch.device) -> int:
+    """The size of a block: ``wanted``, or on a GPU as much less as its free memory asks for."""
+    if device.type == "cpu":
+        return wanted
+    return min(wanted, free_bytes(device) // FREE_BYTES_PER_CELL)
+
+
+def scored_at_once(scorer: Scorer) -> int:
+    """How many requests a block of scores against all experts holds."""
+    width = scorer.teams.num_experts
+    cells = max(SCORES_AT_ONCE[scorer.device.type], min(ROWS_WANTED * width, MOST_SCORES))
+    return max(1, _cells_that_fit(cells, scorer.device) // width)
 
 
 def requests_at_once(teams: Teams, device: torch.device) -> int:
     """How many requests to search ``teams`` for together."""
     nodes = max(teams.num_experts, min(len(teams), MOST_SETS_SCORED))
-    return max(1, min(REQUESTS_AT_ONCE[device.type], REQUESTS_TIMES_NODES[device.type] // nodes))
+    cells = _cells_that_fit(REQUESTS_TIMES_NODES[device.type], device)
+    return max(1, min(REQUESTS_AT_ONCE[device.type], cells // nodes))
 
 
 def encode_requests(scorer: Scorer, requests: Requests) -> Iterator[tuple[Tensor, ...]]:
@@ -44,10 +62,7 @@ def encode_requests(scorer: Scorer, requests: Requests) -> Iterator[tuple[Tensor
 @torch.no_grad()
 def score_blocks(scorer: Scorer, encodings: Encodings) -> Iterator[tuple[slice, Tensor]]:
     """Consecutive rows of the requests, each with its ``[rows, experts]`` scores."""
-    width = scorer.teams.num_experts
-    cells = max(SCORES_AT_ONCE[scorer.device.type], min(ROWS_WANTED * width, MOST_SCORES))
-    size = max(1, cells // width)
-    start = 0
+    size, start = scored_at_once(scorer), 0
     for encoding in encodings:
         for part in zip(*(tensor.split(size) for tensor in encoding), strict=True):
             scores = _checked(scorer.score_all(part))

@@ -19,8 +19,9 @@ class StandInTensor(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
 
     def __new__(cls, host):
+        place = () if host.is_sparse else (host.stride(), host.storage_offset())
         tensor = torch.Tensor._make_wrapper_subclass(
-            cls, host.shape, host.stride(), host.storage_offset(), dtype=host.dtype, device=GPU
+            cls, host.shape, *place, dtype=host.dtype, layout=host.layout, device=GPU
         )
         tensor.host = host
         return tensor
@@ -42,6 +43,9 @@ class StandInTensor(torch.Tensor):
 
     def __deepcopy__(self, memo):
         return self.detach().clone().requires_grad_(self.requires_grad)
+
+    def data_ptr(self):
+        return self.host.data_ptr()
 
     def tolist(self):
         return self.detach().cpu().tolist()
@@ -128,4 +132,9 @@ def _compute(operation, args, kwargs):
     if kind in SOFTMAX_GRADIENTS:
         gradient, output, dim, input_type = args
         return operation(gradient, output, dim, gradient.dtype).to(input_type)
+    if kind is aten.add and all(getattr(each, "is_sparse", False) for each in args):
+        # CUDA joins the two lists of entries, where the CPU merges some of them.
+        rows = torch.cat([each._indices() for each in args], dim=1)
+        values = torch.cat([each._values() for each in args])
+        return torch.sparse_coo_tensor(rows, values, args[0].shape, check_invariants=False)
     return operation(*args, **kwargs)

@@ -1,8 +1,11 @@
 """The functions of ``torch.cuda``, as they answer on the stand-in GPU."""
 
+from contextlib import nullcontext
+
 import torch
 
 from tests.stand_in_gpu.device import StandInMode
+from tests.stand_in_gpu.graphs import Graph
 
 NAME = "stand-in"
 CONSTANTS = {
@@ -14,6 +17,9 @@ CONSTANTS = {
     "is_bf16_supported": True,
     "mem_get_info": (16 * 2**30, 16 * 2**30),
     "max_memory_allocated": 0,
+    "memory_allocated": 0,
+    "memory_reserved": 0,
+    "stream": nullcontext(),
     "is_current_stream_capturing": False,
     # Random numbers come from the CPU's generator, so there is no state to keep.
     "get_rng_state": torch.zeros(0, dtype=torch.uint8),
@@ -22,6 +28,7 @@ CONSTANTS = {
 WITHOUT_EFFECT = [
     "_lazy_init",
     "init",
+    "Stream",
     "set_device",
     "synchronize",
     "empty_cache",
@@ -36,6 +43,8 @@ def install():
     """Give this process a GPU, for good."""
     for name, answer in (CONSTANTS | dict.fromkeys(WITHOUT_EFFECT)).items():
         setattr(torch.cuda, name, _returning(answer))
+    torch.cuda.CUDAGraph, torch.cuda.graph = Graph, lambda graph, **_: graph
+    torch.cuda.graphs.graph_pool_handle = _returning(None)
     # torch.tensor(..., device="cuda") then copies by an operation that the mode sees.
     torch._C._set_only_lift_cpu_tensors(True)
     # A parameter cannot change its class in place.

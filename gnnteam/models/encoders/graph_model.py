@@ -262,8 +262,7 @@ class GraphModel(TwoTowerModel):
 
     def node_vectors(self, node_type: str, nodes: Tensor | None = None) -> Tensor:
         """``[nodes, size]``: the vectors from which skills, experts or locations start."""
-        rows = self.tables[node_type]
-        rows = rows if nodes is None else rows.index_select(0, nodes)
+        rows = self.tables[node_type] if nodes is None else self.read_rows(node_type, nodes)
         return self.plus_features(rows, node_type, nodes)
 
     def plus_features(self, vectors: Tensor, node_type: str, nodes: Tensor | None = None) -> Tensor:

@@ -81,7 +81,7 @@ class Metapath2Vec(SkipGram):
         for kind, places in self._places.items():
             drawn = torch.randint(self.counts[kind], (NOISE_PER_TYPE,), device=self.device)
             nodes = torch.cat([walks[:, places].clamp(min=0).flatten(), drawn])
-            vectors = self.tables[kind].index_select(0, nodes).to(working_dtype(self.idf))
+            vectors = self.read_rows(kind, nodes).to(working_dtype(self.idf))
             on_walks, drawn_vectors = vectors.split([len(nodes) - NOISE_PER_TYPE, NOISE_PER_TYPE])
             visited.append(on_walks.view(len(walks), len(places), config.size))
             noise.append(drawn_vectors)

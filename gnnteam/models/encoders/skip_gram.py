@@ -81,7 +81,7 @@ class SkipGram(GraphModel):
         return vectors.to(working_dtype(vectors)) * self._scales.to(working_dtype(vectors))
 
     def expert_vectors(self, experts: Tensor, skills: Tensor, hidden: Tensor) -> Tensor:
-        vectors = self.project(self._for_head("expert").index_select(0, experts))
+        vectors = self.project(self.read_rows("expert", experts, self._for_head("expert")))
         return self.plus_features(vectors, "expert", experts)
 
     def _for_head(self, node_type: str) -> Tensor:

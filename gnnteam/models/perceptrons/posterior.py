@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnteam.models.perceptrons.scorer import FnnScorer, hidden_layer
-from gnnteam.models.ranking import SCORES_AT_ONCE
+from gnnteam.models.ranking import scored_at_once
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Embeddings
 
@@ -44,7 +44,7 @@ class BnnScorer(FnnScorer):
     def uncertainty(self, requests: Requests) -> dict[str, Tensor]:
         """In nats: the entropy of the mean answer, and the part of it that is disagreement."""
         doubts = torch.empty(2, len(requests), device=self.device)
-        size = max(1, SCORES_AT_ONCE[self.device.type] // self.teams.num_experts)
+        size = scored_at_once(self)
         for start in range(0, len(requests), size):
             rows = slice(start, start + size)
             encoding = self.encode(requests[rows])

@@ -53,6 +53,9 @@ class TowerConfig(ModelConfig):
     max_table_values: int | None = Field(
         2**25, gt=0, description="Narrows vectors, to no less than 128, to keep tables this small."
     )
+    sparse_from: int | None = Field(
+        2**16, gt=0, description="From so many experts or teams, a step moves only those it reads."
+    )
 
     def suited_to(self, teams: Teams) -> Self:
         if self.max_table_values is None:
@@ -160,6 +163,25 @@ class TwoTowerModel(NeuralModel):
     def feature_vectors(self, node_type: str, nodes: Tensor | None = None) -> Tensor | None:
         """``[nodes, size]`` from features alone, if nodes of this type have any."""
         return None
+
+    @property
+    def sparse_tables(self) -> list[str]:
+        """The names of the parameters whose gradients ``read_rows`` makes sparse."""
+        return [
+            f"tables.{kind}" for kind, each in self.tables.items() if self._is_sparse(kind, each)
+        ]
+
+    def read_rows(self, node_type: str, nodes: Tensor, vectors: Tensor | None = None) -> Tensor:
+        """Rows of a type's table, or of ``vectors`` that stand for it."""
+        vectors = self.tables[node_type] if vectors is None else vectors
+        if self._is_sparse(node_type, vectors):
+            return functional.embedding(nodes, vectors, sparse=True)
+        return vectors.index_select(0, nodes)
+
+    def _is_sparse(self, node_type: str, vectors: Tensor) -> bool:
+        # A step reads the tables of skills and locations whole.
+        least = self.config.sparse_from or math.inf
+        return node_type in ("expert", "team") and vectors.is_leaf and len(vectors) >= least
 
     def _on_team(self, node_type: str) -> Tensor:
         return self.on_team.get_buffer(node_type) > 0.5

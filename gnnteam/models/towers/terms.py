@@ -60,6 +60,7 @@ class Terms:
         text_length, context = settings.text_length, settings.context
         self._text_length, self._context = text_length, ContextValues(teams, context)
         words, self._words = _most_useful(*self._words_of(teams.texts))
+        self.num_words = len(self._words)
         self.of_teams = _side_by_side(teams.skills, words, self._context.of_teams)
         values = [
             f"{name}={FoldedVocabulary.key(value)}"
@@ -83,10 +84,6 @@ class Terms:
     def of(cls, teams: Teams, settings: TermSettings) -> Self:
         """Reading the texts takes seconds, so a network and its scorers share the result."""
         return shared(teams, settings, partial(cls, teams, settings))
-
-    @property
-    def num_words(self) -> int:
-        return len(self._words)
 
     def of_requests(self, requests: Requests) -> csr_array:
         """Request x input, like ``of_teams``. Unknown words and values are left out."""

@@ -46,6 +46,8 @@ class TrainConfig(Settings):
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = Field(
         "auto", description="auto is mixed on a GPU, and on a CPU with bfloat16 instructions."
     )
+    compile: bool = Field(False, description="Compile the step with torch.compile.")
+    cuda_graph: bool = Field(False, description="On one GPU, replay the step as a CUDA graph.")
     checkpoint_seconds: float = Field(
         20, ge=0, description="Least time between checkpoints, which are taken between epochs."
     )

@@ -24,7 +24,7 @@ from typing import Any
 import torch
 from pytorch_lightning.plugins.environments import SLURMEnvironment, TorchElasticEnvironment
 
-from gnnteam.devices import choose_device, choose_devices
+from gnnteam.devices import checked_device, choose_device, choose_devices
 from gnnteam.errors import DeviceError, GnnteamError
 from gnnteam.plugins import NAMED
 from gnnteam.progress import log_to_standard_error
@@ -88,7 +88,7 @@ def _local_device(gpu: str | None, local_rank: int) -> torch.device:
 def _as_rank(job: Job, rank: Rank, meeting: str, device: torch.device) -> Any:
     if rank.index:
         logging.getLogger("gnnteam").setLevel(logging.ERROR)
-    with joined(rank, meeting, device):
+    with joined(rank, meeting, checked_device(device)):
         return job(device)
 
 

@@ -13,7 +13,7 @@ from gnnteam.training.fitting.fitted import Fitted
 from gnnteam.training.fitting.optimizers import MOMENTS, load_moments, make_optimizer, moments_of
 from gnnteam.training.losses.total import TotalLoss
 
-TERMS, LEARNED = "terms/", "teams_learned"
+TERMS, LEARNED, LOSS_SCALE = "terms/", "teams_learned", "loss_scale"
 
 
 class Learner:
@@ -21,6 +21,7 @@ class Learner:
 
     Attributes:
         teams_learned: how many of the network's first teams it has been trained on.
+        loss_scale: where float16's loss scale has settled, if it has been trained in float16.
     """
 
     def __init__(self, network: NeuralModel, recipe: Recipe) -> None:
@@ -34,6 +35,7 @@ class Learner:
             )
         self.total_loss = TotalLoss(recipe, network.teams).to(network.device)
         self.teams_learned = 0
+        self.loss_scale: float | None = None
         self._moments: dict[str, Tensor] = {}
 
     def make_optimizer(self, fused: bool = True) -> torch.optim.Optimizer:
@@ -51,6 +53,8 @@ class Learner:
         """The network's state, and what else ``inherit`` needs for training to go on."""
         terms = self.total_loss.terms.state_dict(prefix=TERMS)
         learned = {LEARNED: torch.tensor(self.teams_learned)}
+        if self.loss_scale:  # In float64, which a run stores as it is.
+            learned[LOSS_SCALE] = torch.tensor(self.loss_scale, dtype=torch.float64)
         return self.network.state_dict() | terms | self._moments | learned
 
     def inherit(self, older: Mapping[str, Tensor]) -> None:
@@ -60,6 +64,7 @@ class Learner:
             overlay(tensor, older[name][: len(tensor)])
         self._moments = {name: older[name] for name in older if name.startswith(MOMENTS)}
         self.teams_learned = int(older.get(LEARNED, 0))
+        self.loss_scale = float(older[LOSS_SCALE]) if LOSS_SCALE in older else None
 
     @torch.no_grad()
     def result(self, encoder: Fitted | None) -> Fitted:

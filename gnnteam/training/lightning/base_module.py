@@ -10,13 +10,16 @@ from torch import Tensor
 
 from gnnteam.errors import GnnteamError
 from gnnteam.evaluation.held_out import HeldOut
+from gnnteam.graph.capacities import Capacities
 from gnnteam.models.model import NeuralModel
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
 from gnnteam.ranks import Rank, acting_as, mean_over_ranks
+from gnnteam.training.distributed.gradients import mean_gradient
 from gnnteam.training.fitting.learner import Learner
 from gnnteam.training.fitting.logs import VALID_SCORE, Logs
 from gnnteam.training.fitting.validation import validation_figures
+from gnnteam.training.lightning.step import StepRunner
 from gnnteam.training.losses.total import TotalLoss
 
 logger = logging.getLogger(__name__)
@@ -47,6 +50,16 @@ class LearnerModule(LightningModule):
 
     def attach(self, learner: Learner) -> None:
         self.learner, self.network, self.total_loss = learner, learner.network, learner.total_loss
+        # DDP would exchange them whole, so on_after_backward takes care of their gradients.
+        self._ddp_params_and_buffers_to_ignore = [
+            f"network.{name}" for name in getattr(self.network, "sparse_tables", ())
+        ]
+
+    def on_train_start(self) -> None:
+        trainer = self.trainer
+        self._run_step = StepRunner(
+            self.learner, trainer.world_size, trainer.accumulate_grad_batches
+        )
 
     def on_train_epoch_start(self) -> None:
         self.epochs_trained = self.current_epoch + 1
@@ -56,15 +69,24 @@ class LearnerModule(LightningModule):
 
     def training_step(self, batch: Any) -> Tensor:
         with acting_as(self._rank):
-            rows = self.network.rows_of(batch)
-            parts = self.total_loss(self.network(batch), rows)
+            parts = self._run_step(batch)
         loss: Any = sum(parts.values())
         named = {f"loss/{name}": part for name, part in parts.items()} if len(parts) > 1 else {}
         # These stay on the device until the epoch ends, so that a step waits for nothing.
-        self._losses.append({k: v.detach().float() for k, v in {"loss": loss, **named}.items()})
-        self._teams_seen += len(rows) * self.trainer.world_size
+        # They are copied, since a CUDA graph overwrites its outputs.
+        losses = {"loss": loss, **named}
+        self._losses.append({k: v.detach().to(torch.float32, copy=True) for k, v in losses.items()})
+        self._teams_seen += len(self.network.rows_of(batch)) * self.trainer.world_size
         self._log_figures({"train/step_loss": loss}, on_step=True)
         return loss
+
+    def on_after_backward(self) -> None:
+        for table in map(self.get_parameter, self._ddp_params_and_buffers_to_ignore):
+            if table.grad is not None:
+                with acting_as(self._rank):
+                    table.grad = mean_gradient(table.grad)
+                if self.trainer.gradient_clip_val:  # Only dense gradients can be clipped.
+                    table.grad = table.grad.to_dense()
 
     def on_train_batch_end(self, *_: Any) -> None:
         self._seconds = time.perf_counter() - self._started
@@ -95,7 +117,10 @@ class LearnerModule(LightningModule):
 
     def on_train_end(self) -> None:
         self.learner.note_trained(self.trainer.optimizers[0])
+        if scaler := getattr(self.trainer.precision_plugin, "scaler", None):
+            self.learner.loss_scale = scaler.get_scale()
         self._scorer = None
+        del self._run_step
 
     def configure_optimizers(self) -> Any:
         # Lightning cannot clip the gradients of a fused optimiser in mixed precision.
@@ -110,10 +135,17 @@ class LearnerModule(LightningModule):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint |= {"curve": self.curve, "epochs_trained": self.epochs_trained}
+        checkpoint["capacities"] = {name: each.sizes for name, each in self._capacities.items()}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.curve, self._losses = checkpoint["curve"], []
         self.epochs_trained = checkpoint["epochs_trained"]
+        for name, capacities in self._capacities.items():
+            capacities.sizes = checkpoint.get("capacities", {}).get(name, {})
+
+    @property
+    def _capacities(self) -> dict[str, Capacities]:
+        return {name: each for name, each in self.named_modules() if isinstance(each, Capacities)}
 
     @property
     def _rank(self) -> Rank:
@@ -122,7 +154,8 @@ class LearnerModule(LightningModule):
     def _log_figures(self, figures: dict[str, Any], on_step: bool = False) -> None:
         named = {self.logs.prefix + name: value for name, value in figures.items()}
         if self.logs.steps:  # Lightning takes this key for the step, in place of the trainer's.
-            named["step"] = float(self.logs.steps + self.trainer.global_step)
+            step = float(self.logs.steps + self.trainer.global_step)
+            named["step"] = torch.full((), step, device=self.device)  # Without a copy to wait for.
         self.log_dict(named, on_step=on_step, on_epoch=not on_step, batch_size=1, reduce_fx="max")
 
     def _add_point(self, loss: float, score: float, cost: dict[str, float]) -> None:

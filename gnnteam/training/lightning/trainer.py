@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import (
     Checkpoint,
@@ -15,6 +16,7 @@ from pytorch_lightning.callbacks import (
     StochasticWeightAveraging,
     WeightAveraging,
 )
+from pytorch_lightning.plugins import MixedPrecision
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
@@ -30,13 +32,16 @@ from gnnteam.training.lightning import callbacks as own
 from gnnteam.training.lightning.batches import FitData, TrainingBatches
 from gnnteam.training.lightning.module import TeamModule
 
+# torch's own start, 2**16, overflows in the first steps.
+FIRST_LOSS_SCALE = 2.0**12
+
 
 def train_learner(
     fitter: Fitter, learner: Learner, schedule: Schedule, valid: HeldOut | None = None
 ) -> list[dict[str, Any]]:
     """Train in place, from the fitter's checkpoint if there is one. Returns the curve."""
     module, device, ranks = TeamModule.of(learner), fitter.device, this_rank().count
-    module.logs, precision = fitter.logs, learner.config.precision
+    module.logs = fitter.logs
     batches = TrainingBatches(
         module, schedule.rebalanced(learner.recipe.fairness, learner.network.teams)
     )
@@ -48,13 +53,12 @@ def train_learner(
         trainer = Trainer(
             accelerator=device.type,
             devices=[device.index] if device.type == "cuda" else 1,
-            precision=choose_precision(device) if precision == "auto" else precision,  # type: ignore[arg-type]
             max_epochs=schedule.epochs,
             callbacks=callbacks,
             logger=list(fitter.logs.loggers) or False,
             strategy=together if ranks > 1 else "auto",
             num_nodes=ranks,
-            plugins=[_Ranks(), own.AtomicCheckpointIO()],
+            plugins=[_Ranks(), own.AtomicCheckpointIO(), *_precision_plugins(learner)],
             use_distributed_sampler=False,
             num_sanity_val_steps=0,
             limit_val_batches=1 if valid else 0,
@@ -68,6 +72,18 @@ def train_learner(
     module.trainer = None
     module.zero_grad()
     return module.curve
+
+
+def _precision_plugins(learner: Learner) -> list[Any]:
+    """Each step that overflows float16 is lost, so a refit goes on from the known loss scale."""
+    device, precision = learner.network.device, learner.config.precision
+    chosen = choose_precision(device) if precision == "auto" else precision
+    if chosen == "32-true":
+        return []
+    if chosen == "bf16-mixed" or device.type == "cpu":
+        return [MixedPrecision("bf16-mixed", device.type)]
+    scaler = torch.amp.GradScaler(device.type, learner.loss_scale or FIRST_LOSS_SCALE)
+    return [MixedPrecision("16-mixed", device.type, scaler)]
 
 
 def _callbacks(fitter: Fitter, learner: Learner, validated: bool) -> list[Callback]:

@@ -58,7 +58,7 @@ def cluster_variables(launcher, rank):
     ("launcher", "model", "more"),
     [
         ("torchrun", "path", {"fairness.target_gap": 0.1, "train.epochs": 2}),
-        ("srun", "gat", {"stream.snapshots": 2}),
+        ("srun", "gat", {"stream.snapshots": 2, "model.sparse_from": 1}),
     ],
 )
 def test_ranks_stay_in_step_share_the_test_teams_and_one_writes(
@@ -98,7 +98,7 @@ def test_ranks_stay_in_step_share_the_test_teams_and_one_writes(
 
 
 def test_a_list_of_devices_starts_its_own_processes(train_quickly, shared_run):
-    run = train_quickly("metapath2vec", gpu="cpu,cpu")
+    run = train_quickly("metapath2vec", gpu="cpu,cpu", settings={"model.sparse_from": 1})
     assert run.manifest.processes == 2
     alone = shared_run("metapath2vec").metrics["test"]["ndcg@10"]
     assert run.metrics["test"]["ndcg@10"] == pytest.approx(alone, abs=0.06)
