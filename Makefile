@@ -3,8 +3,7 @@
 
 PYTHON ?= python3
 TORCH := 2.13.0
-TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
-CPU_ONLY ?= $(shell [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && echo 1)
+TORCH_INDEXES ?= https://download.pytorch.org/whl
 
 ifeq ($(origin PY),undefined)
 PY := .venv/bin/python
@@ -23,7 +22,7 @@ help:
 	@echo "make test       run the tests"
 	@echo "make lint       run ruff, mypy and the import order check"
 	@echo "make bench      time every feature through each interface; ARGS=--help lists the options"
-	@echo "make gpu-check  run the CUDA tests, and race training against stock PyG"
+	@echo "make gpu-check  run the CUDA tests, count a step's launches, and race training against stock PyG"
 	@echo "make install-check  install the wheel and the last commit afresh, and train with each"
 
 train: $(CORE) patents
@@ -57,21 +56,15 @@ install-check:
 	PYTHON=$(PYTHON) TORCH=$(TORCH) scripts/check_install.sh
 
 gpu-check: $(EVERYTHING)
-	$(PY) -m pytest -q -rs tests/test_cuda.py
+	$(PY) -m pytest -q -rs $(shell find tests -name test_cuda.py)
+	$(PY) -m experiments.steps
 	$(PY) -m experiments.speed $(call option,--data,DATA) --gpu $(or $(GPU),0) $(ARGS)
 
-# Torch comes first and pinned: left to an open range, Linux gets a CUDA build of several GB.
+# Torch comes first and pinned: left to pip, every Linux machine gets the same CUDA build.
 .venv/.core: pyproject.toml
+	@$(PYTHON) scripts/install_torch.py .venv --torch $(TORCH) --indexes $(TORCH_INDEXES) \
+	  $(call option,--cpu-only,CPU_ONLY) $(call option,--gpu,GPU)
 	@echo "Set-up: installing gnnteam into .venv" >&2
-	@$(PY) -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv .venv
-ifeq ($(CPU_ONLY),1)
-	@$(PY) -m pip show -q torch 2>/dev/null \
-	  || $(PY) -m pip install -q --no-deps --no-index torch==$(TORCH)+cpu 2>/dev/null \
-	  || $(PY) -m pip install -q --no-deps --index-url $(TORCH_CPU_INDEX) torch==$(TORCH)+cpu \
-	  || $(PY) -m pip install -q torch==$(TORCH)
-else
-	@$(PY) -m pip show -q torch 2>/dev/null || $(PY) -m pip install -q torch==$(TORCH)
-endif
 	@$(PY) -m pip install -q -e .
 	@touch $@
 

@@ -10,10 +10,19 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from gnnteam.errors import import_extra
+from gnnteam.errors import GnnteamError, import_extra
 
 # DGL holds only tensors, so each id becomes a row of bytes, padded with zeros.
 ID_BYTES = "id_utf8"
+
+
+def _import_dgl() -> Any:
+    try:
+        return import_extra("dgl", "dgl")
+    except (OSError, RuntimeError) as error:  # DGL 2 looks for a library built for each torch.
+        raise GnnteamError(
+            f"the installed DGL does not load ({error}); with Python 3.11, pip install dgl==1.1.3"
+        ) from error
 
 
 def to_dgl(graph: HeteroData) -> Any:
@@ -21,7 +30,7 @@ def to_dgl(graph: HeteroData) -> Any:
 
     The nodes' ids become ``id_utf8``: a row of UTF-8 bytes for each, padded with zeros.
     """
-    converted = import_extra("dgl", "dgl").heterograph(
+    converted = _import_dgl().heterograph(
         {edge_type: tuple(edges) for edge_type, edges in graph.edge_index_dict.items()},
         num_nodes_dict={name: store.num_nodes for name, store in graph.node_items()},
     )

@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 from itertools import product
 
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array, diags_array
 
 import gnnteam
 from gnnteam.data.features import add_vectors
-from gnnteam.errors import DataError
+from gnnteam.errors import DataError, GnnteamError
 from gnnteam.graph.capacities import Capacities
 from gnnteam.graph.neighbours import Neighbours
 from gnnteam.graph.search.skill_sets import SkillSets
@@ -149,3 +150,11 @@ def test_dgl_keeps_every_node_edge_and_feature(structure):
     assert torch.equal(back["expert"].x, graph["expert"].x)
     assert all(back[name].id.tolist() == ids.tolist() for name, ids in graph.id_dict.items())
     assert all(edges(back, s, t) == edges(graph, s, t) for s, _, t in graph.edge_types)
+
+
+def test_a_dgl_that_does_not_load_gets_a_remedy(tmp_path, monkeypatch):
+    (tmp_path / "dgl.py").write_text("raise FileNotFoundError('Cannot find graphbolt')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "dgl", raising=False)
+    with pytest.raises(GnnteamError, match=r"graphbolt.*dgl==1\.1\.3"):
+        gnnteam.to_dgl(gnnteam.build_graph(TEAMS))
