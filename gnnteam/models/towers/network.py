@@ -54,7 +54,7 @@ class TowerConfig(ModelConfig):
         2**25, gt=0, description="Narrows vectors, to no less than 128, to keep tables this small."
     )
     sparse_from: int | None = Field(
-        2**16, gt=0, description="From so many experts or teams, a step moves only those it reads."
+        2**18, gt=0, description="From so many experts or teams, a step moves only those it reads."
     )
 
     def suited_to(self, teams: Teams) -> Self:
