@@ -36,7 +36,7 @@ class StepRunner:
     def __init__(self, learner: Learner, processes: int, batches_per_update: int) -> None:
         config, step = learner.config, StepLoss(learner)
         self._next: Callable[[Any], Parts] = step
-        self._later: Any = torch.compile(step) if config.compile else step
+        later: Any = torch.compile(step) if config.compile else step
         if config.cuda_graph and learner.network.device.type == "cuda":
             if processes > 1 or batches_per_update > 1 or learner.recipe.fairness:
                 logger.warning(
@@ -44,7 +44,8 @@ class StepRunner:
                     "gradients and no section `fairness`"
                 )
             else:
-                self._later = GraphedStep(self._later)
+                later = GraphedStep(later)
+        self._later = later
 
     def __call__(self, batch: Any) -> Parts:
         run, self._next = self._next, self._later

@@ -77,7 +77,7 @@ class Loss(nn.Module, ABC):
         average. If the members alone are more, a random part of them is left out.
         """
         members = scores.members
-        if self._scores_everyone(members):
+        if not self._draws(members):
             experts = torch.arange(members.width, device=members.device)
             return experts, members, self._log_included(members, experts)
         if len(members) not in self._candidate_counts:
@@ -109,16 +109,17 @@ class Loss(nn.Module, ABC):
         """Each expert's log probability, from logits as this loss trains them."""
         return functional.logsigmoid(logits)
 
-    def _scores_everyone(self, members: Csr) -> bool:
+    def _draws(self, members: Csr) -> int:
+        """How many negatives a batch draws, or 0 if it scores everyone."""
         draws = self.config.shared_negatives
-        return draws is None or draws >= members.width
+        return draws if draws and draws < members.width else 0
 
     def _log_included(self, members: Csr, experts: Tensor) -> Tensor:
         """Each expert's log chance of being a candidate: on another team of the batch, or drawn."""
-        if self._scores_everyone(members):
+        if not (draws := self._draws(members)):
             return torch.zeros_like(experts, dtype=torch.float32)
         nobody = Csr(members.rowptr[:1], members.col[:0], members.values[:0], members.width)
-        odds, draws = self.sampler.odds(self.counts, nobody), self.config.shared_negatives
+        odds = self.sampler.odds(self.counts, nobody)
         log_missed = len(members) * torch.log1p(-self.counts[experts] / self.num_teams)
         log_missed += draws * torch.log1p(-odds[experts] / odds.sum())
         return torch.log(-torch.expm1(log_missed)).clamp(min=LOWEST_LOG_INCLUDED)
