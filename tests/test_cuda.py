@@ -116,6 +116,13 @@ def test_a_wrong_index_is_an_error(train_quickly):
         train_quickly("knn", gpu="99")
 
 
+@torch.inference_mode()
+def test_inference_mode_works():
+    numbers = torch.arange(3).to("cuda").float().reshape(1, 3)
+    assert numbers.is_cuda
+    assert (numbers @ numbers.T).item() == 5
+
+
 def test_the_host_and_the_gpu_do_not_mix():
     on_gpu = torch.ones(3, device="cuda")
     with pytest.raises(RuntimeError, match="same device"):

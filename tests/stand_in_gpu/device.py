@@ -85,6 +85,10 @@ def dispatch(operation, args, kwargs):
     target = kwargs.get("device") or (GPU if on_gpu else CPU)
     if not on_gpu and target.type != "cuda":
         return operation(*args, **kwargs)
+    if torch.is_inference_mode_enabled():  # Elsewhere autograd has decomposed it already.
+        with StandInMode():
+            if (result := operation.decompose(*args, **kwargs)) is not NotImplemented:
+                return result
     if operation is aten._has_compatible_shallow_copy_type.default:
         return False
     if operation is aten.copy_.default:
@@ -93,6 +97,11 @@ def dispatch(operation, args, kwargs):
         _check_devices(operation, args, kwargs, on_host if on_gpu else [])
     if "device" in kwargs:
         host_kwargs["device"] = CPU
+    return _run(operation, args, kwargs, host_args, host_kwargs, target)
+
+
+def _run(operation, args, kwargs, host_args, host_kwargs, target):
+    """The result on the ``target`` device. A tensor that was written to is returned itself."""
     if operation.is_view:  # A view is an inference tensor only if its base is.
         with torch.inference_mode(args[0].is_inference()):
             return map_tensors(StandInTensor, operation(*host_args, **host_kwargs))

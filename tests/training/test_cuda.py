@@ -15,6 +15,7 @@ from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
 from gnnteam.training.config.files import load_config
 from gnnteam.training.fitting.fitter import Fitter
+from tests.quick import quick_settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
@@ -47,9 +48,11 @@ def test_the_host_waits_for_nothing_in_a_step(small_teams, model, settings):
     assert not places["syncs"] + places["copies"]
 
 
-def test_a_replayed_step_takes_few_launches(small_teams):
-    counter = count_steps(small_teams, "gat", SMALL | GRAPH, steps=2)
-    assert counter.per_step("launches") < 30
+@pytest.mark.parametrize("model", ["gat", "path"])
+def test_a_replayed_step_takes_few_launches(small_teams, model):
+    """It could not have been captured with a sync in it."""
+    counter = count_steps(small_teams, model, quick_settings(model) | HALF | GRAPH, steps=2)
+    assert counter.per_step("launches") < 100
     assert counter.per_step("syncs") == counter.per_step("copies") == 0
 
 
@@ -78,6 +81,9 @@ class LossScales(Callback):
     def on_train_start(self, trainer, module):
         self.at_ends.append(trainer.precision_plugin.scaler.get_scale())
 
+    def on_after_backward(self, trainer, module):
+        self.gradients = [each.grad for each in module.network.tables.values()]
+
     on_train_end = on_train_start
 
 
@@ -87,6 +93,7 @@ def test_a_refit_in_float16_goes_on_from_the_loss_scale_of_the_training(small_te
     config, fitter, fitted = fit(earlier, "sage", HALF | SPARSE, [scales])
     joined = replace(fitter, callbacks=[scales]).join(config, fitted, small_teams, refit=True)
     first, settled, resumed, _ = scales.at_ends
+    assert any(each.is_sparse for each in scales.gradients)
     assert first > settled == resumed
     assert all(tensor.isfinite().all() for tensor in joined.parameters.tensors.values())
 

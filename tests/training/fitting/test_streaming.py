@@ -77,6 +77,8 @@ def test_a_killed_stream_resumes_at_its_last_snapshot(train_quickly, tmp_path, m
     unbroken, joins, join = train_quickly("sage", settings=STREAM), [], Fitter.join
 
     def failing_once(*arguments, **options):
+        if "valid" in options:  # The last calibration, which is no snapshot.
+            return join(*arguments, **options)
         joins.append(1)
         if len(joins) == 3:
             raise MemoryError
