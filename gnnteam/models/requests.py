@@ -86,6 +86,9 @@ class Requests:
         return len(self.years)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        if len(self) == 1 and len(self.years[rows]) == 1:  # Spares a single request the slicing.
+            return self
+
         def some(values: pa.Array) -> pa.Array:
             return values[rows] if isinstance(rows, slice) else values.take(rows)
 

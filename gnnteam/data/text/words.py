@@ -149,9 +149,13 @@ def split_words(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     runs = pc.ascii_split_whitespace(texts.fill_null(""))
     numbered = pc.dictionary_encode(pc.list_flatten(runs))
     plain = pc.replace_substring_regex(plain_letters(numbered.dictionary), r"['\x{2019}]s\b", "")
-    # Scripts without spaces are taken a character at a time, so that pairs stand in for words.
-    plain = pc.replace_substring_regex(plain, r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]", r" \0 ")
-    lists = pc.ascii_split_whitespace(pc.replace_substring_regex(plain, r"[^\pL\pN\pM+# ]+", " "))
+    separators = r"[^a-z0-9+# ]+"
+    # Unicode's classes take milliseconds to compile, which a request in plain English is spared.
+    if not pc.all(pc.string_is_ascii(plain), min_count=0).as_py():
+        # Scripts without spaces are taken a character at a time, so that pairs stand in for words.
+        unspaced, separators = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]", r"[^\pL\pN\pM+# ]+"
+        plain = pc.replace_substring_regex(plain, unspaced, r" \0 ")
+    lists = pc.ascii_split_whitespace(pc.replace_substring_regex(plain, separators, " "))
     usable = pc.invert(pc.is_in(pc.list_flatten(lists), _STOP_WORDS))
     words = pc.dictionary_encode(pc.list_flatten(lists).filter(usable))
     owners = pc.list_parent_indices(lists).filter(usable).to_numpy()

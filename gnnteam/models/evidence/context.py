@@ -29,10 +29,15 @@ class ContextValues:
         """Requests x value. Unknown values and columns are left out."""
         parts = []
         for name, known in self._vocabularies.items():
-            values, matrix = label_matrix(given.get(name, pa.nulls(count, pa.string())))
-            parts.append(translate(matrix, values, known))
+            if name in given:
+                values, matrix = label_matrix(given[name])
+                parts.append(translate(matrix, values, known))
+            else:
+                parts.append(csr_array((count, len(known)), dtype=np.float32))
         return _side_by_side(parts, count)
 
 
 def _side_by_side(parts: list[csr_array], count: int) -> csr_array:
-    return hstack([csr_array((count, 0), dtype=np.float32), *parts], format="csr")
+    if len(parts) > 1:
+        return hstack(parts, format="csr")
+    return parts[0] if parts else csr_array((count, 0), dtype=np.float32)
