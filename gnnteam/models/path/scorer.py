@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from threading import Lock
 
 import numpy as np
@@ -21,6 +21,7 @@ from gnnteam.models.recency import team_ages, without_stray_years
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Embeddings, Scorer
+from gnnteam.models.towers.codes import with_codes
 from gnnteam.models.towers.scorer import by_skills_alone
 from gnnteam.models.weights import Weights
 
@@ -42,8 +43,6 @@ class PathScorer(Scorer):
         self.uses_place = self.config.place
         self.uses_text, self.uses_context = bool(self.config.text), self.config.context
         self.uses_role = has_roles(teams)
-        # Only an export needs terms and votes. They are built when they are first used.
-        self._whole_encoder = make_scorer(weights.encoder, teams, device)
         self.encoder = make_scorer(by_skills_alone(weights.encoder), teams, device)
         with torch.random.fork_rng([]):
             self.layers = PathLayers(self.config).requires_grad_(False)
@@ -80,6 +79,12 @@ class PathScorer(Scorer):
     def embeddings(self) -> Embeddings | None:
         inner = self._whole_encoder.embeddings()
         return inner and replace(inner, recipe=inner.recipe | {"reproduces_model": False})
+
+    @cached_property
+    def _whole_encoder(self) -> Scorer:
+        """Only an export needs the encoder's terms, votes and codes."""
+        assert self.weights.encoder is not None
+        return make_scorer(with_codes(self.weights.encoder, self.teams), self.teams, self.device)
 
     def credit_teams(self, request: Requests, experts: Tensor) -> tuple[Tensor, Tensor]:
         """The gradient of each logit with respect to the log weight of each team's messages."""
