@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # Beyond this, a plan that is also in a file would only push its summary off the screen.
 MOST_SEATS_SHOWN = 100
+MOST_EMPTY_SHOWN = 10
 MOST_PROJECTS_NAMED = 5
 
 
@@ -70,12 +71,17 @@ def _print_changes(plan: "StaffingPlan") -> None:
 
 
 def _print_empty_seats(plan: "StaffingPlan") -> None:
-    from gnnteam.formation.staffing.output.wording import empty_seat_groups
+    from gnnteam.formation.staffing.output.empty_seats import empty_seat_groups, shortages
 
-    for each in empty_seat_groups(plan):
+    groups = empty_seat_groups(plan)
+    for each in groups[:MOST_EMPTY_SHOWN]:
         click.echo(printable(f"{each.project}, {each.seats} empty: {each.reason}"))
         for number, remedy in enumerate(each.remedies):
             click.echo(printable(f"  {'or:    ' if number else 'remedy:'} {remedy}"))
+        click.echo()
+    if len(groups) > MOST_EMPTY_SHOWN:
+        click.echo("--page and --json explain the other empty seats too. In all:")
+        print_rows(shortages(plan))
         click.echo()
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gnnteam.formation.calendar import FULL_TIME, Booking
+from gnnteam.formation.staffing.output.empty_seats import empty_seat_groups, shortages
 from gnnteam.formation.staffing.output.timeline import Axis, Bar
-from gnnteam.formation.staffing.output.wording import empty_seat_groups
 from gnnteam.formation.staffing.plan import Assignment
 from gnnteam.pages import write_page
 
@@ -32,7 +32,8 @@ def write_plan_page(plan: "StaffingPlan", path: Path) -> None:
         projects=page.projects(),
         roles=page.roles(),
         overall=page.days.share(np.arange(len(page.pool))),
-        empty_seats=empty_seat_groups(plan),
+        empty_seats=page.empty_seats,
+        shortages=shortages(plan),
         project_links=page.project_links,
         person_links=page.person_links,
         unfold_projects=len(plan.projects) <= _UNFOLDED,
@@ -45,7 +46,7 @@ class _Page:
 
     def __init__(self, plan: "StaffingPlan") -> None:
         self.plan, self.pool, self.axis = plan, plan.problem.pool, Axis(*plan.period)
-        self.periods = self.axis.periods()
+        self.periods, self.empty_seats = self.axis.periods(), empty_seat_groups(plan)
         self.days = plan.utilisation.days(*plan.period)
         self.project_links = {id_: f"project-{n}" for n, id_ in enumerate(plan.teams)}
         self.bars = self._bars_of_people()
@@ -53,14 +54,18 @@ class _Page:
 
     def projects(self) -> list[dict[str, Any]]:
         """In order of their start."""
-        seats = defaultdict(list)
+        seats, empty = defaultdict(list), defaultdict(list)
+        for group in self.empty_seats:
+            empty[group.project].append(group)
         for seat in self.plan.seats:
             seats[seat["project"]].append(seat)
         rows = []
         for row in sorted(self.plan.projects, key=lambda row: (row["start"], row["end"])):
             kind = "planned" if row["filled"] == row["seats"] else "short"
-            bar = Bar(kind, f"{row['filled']} of {row['seats']}", row["start"], row["end"])
-            rows.append(row | {"bars": self.axis.place([bar]), "team": seats[row["id"]]})
+            team = seats[row["id"]]
+            names = "; ".join(seat["name"] or seat["expert"] or "empty" for seat in team)
+            bars = self.axis.place([Bar(kind, names, row["start"], row["end"])])
+            rows.append(row | {"bars": bars, "team": team, "empty": empty[row["id"]]})
         return rows
 
     def roles(self) -> list[dict[str, Any]]:
