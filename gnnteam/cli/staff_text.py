@@ -7,6 +7,7 @@ import click
 from gnnteam.cli.output import print_rows, printable
 
 if TYPE_CHECKING:
+    from gnnteam.formation.staffing import Change
     from gnnteam.formation.staffing.output.result import StaffingPlan
 
 # Beyond this, a plan that is also in a file would only push its summary off the screen.
@@ -19,8 +20,10 @@ def print_plan(plan: "StaffingPlan", *, only_changes: bool, is_written: bool) ->
     """The teams or the changes, the empty seats, the scarce skills and a summary."""
     if not only_changes and not (is_written and len(plan.assignments) > MOST_SEATS_SHOWN):
         _print_teams(plan)
-    if plan.changes is not None:
-        _print_changes(plan)
+    # Beside the whole plan, additions are no news, but a booking that could not be kept is.
+    changes = [each for each in plan.changes or () if only_changes or each.kind != "added"]
+    if changes or only_changes:
+        _print_changes(plan, changes)
     _print_empty_seats(plan)
     if not only_changes:
         _print_sole_holders(plan)
@@ -53,7 +56,7 @@ def _print_teams(plan: "StaffingPlan") -> None:
     click.echo()
 
 
-def _print_changes(plan: "StaffingPlan") -> None:
+def _print_changes(plan: "StaffingPlan", changes: list["Change"]) -> None:
     _print_filled_columns(
         [
             {
@@ -64,10 +67,10 @@ def _print_changes(plan: "StaffingPlan") -> None:
                 "now": _person(plan, change.after),
                 "why": change.reason,
             }
-            for change in plan.changes or ()
+            for change in changes
         ]
     )
-    click.echo("" if plan.changes else "Nothing changes.\n")
+    click.echo("" if changes else "Nothing changes.\n")
 
 
 def _print_empty_seats(plan: "StaffingPlan") -> None:

@@ -42,7 +42,7 @@ class StaffingJob:
 
     projects: tuple[Project, ...]
     bookings: tuple[Booking, ...]
-    fit: np.ndarray | None
+    fit: np.ndarray
     options: StaffingOptions
     last: list[Assignment] | None
     work: tuple[Booking, ...]

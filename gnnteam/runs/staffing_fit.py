@@ -1,7 +1,10 @@
 """Everybody's learned fit to every project, scored in batches."""
 
+import logging
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,22 +22,53 @@ if TYPE_CHECKING:
 _CHANCES_AT_ONCE = 5_000_000
 
 
+def skill_fit(pool: Pool, projects: Sequence[Project]) -> np.ndarray:
+    """Project x person, without past teams: the share of its skills held, weighed by level."""
+    fit = np.zeros((len(projects), len(pool)), np.float32)
+    highest = pool.levels.data.max(initial=1)
+    for row, project in zip(fit, projects, strict=True):
+        skills = pool.skills.find(project.rules.skills)
+        for people, levels in map(pool.holders, skills[skills >= 0]):
+            row[people] += levels / highest / len(skills)
+    return fit
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """A project is scored for each of its roles, and its notes would be logged every time."""
+    seen, thread = set(), threading.get_ident()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        if record.thread != thread:
+            return True
+        was_seen = record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not was_seen
+
+    logger = logging.getLogger("gnnteam.recommend.recommender")
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)
+
+
+@_each_warning_once()
 def learned_fit(
     composer: "Composer",
     rows: Sequence[ProjectRow],
     projects: Sequence[Project],
     calendar: Calendar,
     last: Sequence[Assignment],
-) -> np.ndarray | None:
+) -> np.ndarray:
     """Project x person: the chance of being on such a team, in the best role that they can fill.
 
     So that members suit each other, it is the mean of the chance alone and of that beside the
     project's core: its pinned and earlier members, or else its likeliest free person.
-    ``None`` if there are no past teams to learn from.
     """
     pool = composer.pool
     if pool.team_counts is None or composer.teams is None:
-        return None
+        return skill_fit(pool, projects)
     queries = [
         validated(Query, skills=tuple(row.skills), text=row.description or None, given=row.given)
         for row in rows

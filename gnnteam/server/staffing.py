@@ -170,7 +170,9 @@ def _remedy(
         changes["allocation"] = remedy.allocation
     elif remedy.allocation is not None:
         changes["roles"] = spell_roles(
-            replace(each, allocation=remedy.allocation) if each.role == seat.role else each
+            replace(each, allocation=min(remedy.allocation, project.allocation_of(each)))
+            if each.role == seat.role
+            else each
             for each in project.seats
         )
     return {

@@ -1,11 +1,14 @@
 """``staff`` from the tutorial's files to a plan, in Python and as a command."""
 
 import csv
+import json
+import re
 from collections import Counter
 from datetime import date, timedelta
 from html.parser import HTMLParser
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import gnnteam
@@ -69,6 +72,14 @@ def test_the_plan_keeps_what_the_files_say(plan):
     assert int(matrix[cashier.expert]["Checkout"]) >= 4
 
 
+def test_the_scarce_person_goes_to_the_higher_priority(plan):
+    assert [(seat.project, seat.skills) for seat in plan.empty_seats] == [
+        ("Beacon tour", ("Bluetooth",))
+    ]
+    needed = [(each.skill, each.expert, each.projects) for each in plan.sole_holders]
+    assert needed[0] == ("Bluetooth", "S14", ("Bike lock app", "Beacon tour"))
+
+
 def test_utilisation_agrees_with_a_count_of_each_day(plan):
     capacity = {row["Employee ID"]: float(row["FTE"]) for row in rows_of(STUDIO / "exports/hr.csv")}
     work, leave = booked_each_day(plan)
@@ -78,6 +89,28 @@ def test_utilisation_agrees_with_a_count_of_each_day(plan):
         at_work = [day for day in days(*plan.period) if not leave[id_, day]]
         expected = sum(work[id_, day] for day in at_work) / (capacity[id_] * len(at_work))
         assert person["utilisation"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["plan.csv", "plan.parquet", None])
+def test_a_plan_given_back_as_bookings_books_no_project_twice(run, plan, tmp_path, name):
+    if name:
+        plan.write(tmp_path / name)
+    given = tmp_path / name if name else plan
+    again = run.staff(PROJECTS, [BOOKINGS, given])
+    assert (seated(again), again.changes) == (seated(plan), ())
+    other = run.staff([{"id": "x", "size": 1, "skills": "Forecasting=5", **MAY}], [BOOKINGS, given])
+    assert ("Bread forecast", "S22") in seated(plan)
+    assert other.filled == 0
+
+
+def test_a_leaver_changes_only_their_seats(run, plan, tmp_path):
+    [leaver] = [seat.expert for seat in plan.teams["Bread forecast"] if seat.role == "Developer"]
+    (tmp_path / "leaver.csv").write_text(f"id,until\n{leaver},2027-03-31")
+    for how in {"without": [plan.names[leaver]]}, {"experts": tmp_path / "leaver.csv"}:
+        again = run.staff(PROJECTS, BOOKINGS, plan, **how)
+        assert ("Bread forecast", leaver) in seated(plan) - seated(again)
+        assert {change.before for change in again.changes} == {leaver}
+        assert again.filled == plan.filled
 
 
 def test_what_a_row_leaves_open_comes_from_the_past(run):
@@ -90,10 +123,47 @@ def test_what_a_row_leaves_open_comes_from_the_past(run):
     }
 
 
+def test_fit_follows_the_skills_and_the_price_weight_overrules_it(run):
+    projects = [{"id": skill, "roles": "Lead", "skills": skill, **MAY} for skill in ("SQL", "Vue")]
+    assert seated(run.staff(projects)) == {("SQL", "S04"), ("Vue", "S01")}
+    lead = [{"id": "x", "roles": "Lead", "title": "Ticket app", **MAY}]
+    assert seated(run.staff(lead)) == {("x", "S03")}
+    assert seated(run.staff(lead, weights={"fit": 0, "price": 1}, without="Birch")) == {
+        ("x", "S02")
+    }
+
+
+def test_short_leave_can_be_ignored_but_work_cannot(run):
+    project = [{"id": "x", "size": 1, "skills": "Bluetooth", **MAY}]
+    week = {"expert": "Juniper", "start": "2027-05-10", "end": "2027-05-14"}
+    filled = [
+        run.staff(project, [week | {"project": label}], ignore_leave=most).filled
+        for label, most in [("Holiday", 0), ("Holiday", 4), ("Holiday", 5), ("Audit", 5)]
+    ]
+    assert filled == [0, 0, 1, 0]
+
+
+def test_a_note_on_a_project_is_given_once(run, caplog):
+    project = {"id": "x", "roles": "Lead; Developer", "skills": "Vue", "client": "Zoo", **MAY}
+    [note] = run.staff([project]).notes
+    assert "'Zoo'" in note
+    assert caplog.messages.count(note) == 1
+
+
+def test_members_suit_the_one_who_is_pinned(train_quickly):
+    circles = ["ann", "bo"], ["cy", "di"]
+    rows = [{"id": str(n), "skills": ["sql"], "members": circles[n % 2]} for n in range(60)]
+    run = train_quickly("knn", gnnteam.Teams.from_tables(pa.Table.from_pylist(rows)))
+    for pinned, partner in circles:
+        plan = run.staff([{"id": "x", "size": 2, "skills": "sql", "with": pinned, **MAY}])
+        assert seated(plan) == {("x", pinned), ("x", partner)}
+
+
 def test_people_alone_are_enough(tmp_path):
-    (tmp_path / "people.csv").write_text("id,skills\nann,sql\nbo,go")
+    (tmp_path / "people.csv").write_text("id,skills\nal,rust\nann,sql\nbo,go\ncy,go")
     project, people = {"id": "x", "skills": "go", **MAY}, tmp_path / "people.csv"
-    assert seated(gnnteam.staff(None, [project | {"size": 1}], experts=people)) == {("x", "bo")}
+    plan = gnnteam.staff(None, [project | {"size": 2}], experts=people)
+    assert seated(plan) == {("x", "bo"), ("x", "cy")}
     with pytest.raises(DataError, match=r"row 1 .*give roles or a size"):
         gnnteam.staff(None, [project], experts=people)
     with pytest.raises(DataError, match=r"row 1 .*a minimum level needs levels"):
@@ -137,3 +207,18 @@ def test_users_text_stays_text(run, tmp_path):
     Tags().feed(page := (tmp_path / "plan.html").read_text(encoding="utf-8"))
     assert "&lt;script&gt;b" in page
     assert rows_of(tmp_path / "plan.csv")[0]["project"] == f"'{markup}"
+
+
+def test_the_command_plans_and_then_lists_just_the_changes(run, plan, cli, tmp_path):
+    words = "staff", run.path, "--projects", PROJECTS, "--bookings", BOOKINGS
+    first = cli(*words, "--out", tmp_path / "plan.csv", "--page", tmp_path / "plan.html")
+    assert "Beacon tour, 1 Developer seat empty" in first.stdout
+    assert "Filled 16 of 17 seats" in first.stdout
+    header = "project", "role", "expert", "start", "end", "allocation", "covers"
+    assert tuple(rows_of(tmp_path / "plan.csv")[0]) == header
+    assert json.loads(cli(*words, "--json").stdout)["seats"] == plan.to_dict()["seats"]
+    again = "--previous", tmp_path / "plan.csv", "--page", tmp_path / "plan.html"
+    second = cli(*words, *again, "--without", "Pine").stdout
+    assert re.search(r"Pine.* is (removed|replaced)", (tmp_path / "plan.html").read_text("utf-8"))
+    assert "Pine (S22)" in second
+    assert "Gift shop" not in second

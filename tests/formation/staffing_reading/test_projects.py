@@ -107,6 +107,7 @@ def test_priorities(read, typed, order):
         ("roles", "Leed=1", r"nobody has the role 'Leed' \(did you mean 'Lead'"),
         ("roles", "Lead=3", "the roles add up to 3 seats, but the size is 2"),
         ("skills", "Pyhton", r"nobody has the skill 'Pyhton' \(did you mean 'Python'"),
+        ("skills", ";".join(f"x{n}" for n in range(21)), "nobody has the skill 'x20', nor 20"),
         ("size", "", "it does not say what is needed"),
         ("size", "0", "'0' in column 'size' is out of range"),
         ("allocation", "0", "the allocation is 0"),

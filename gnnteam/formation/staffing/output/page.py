@@ -63,8 +63,8 @@ class _Page:
         for row in sorted(self.plan.projects, key=lambda row: (row["start"], row["end"])):
             kind = "planned" if row["filled"] == row["seats"] else "short"
             team = seats[row["id"]]
-            names = "; ".join(seat["name"] or seat["expert"] or "empty" for seat in team)
-            bars = self.axis.place([Bar(kind, names, row["start"], row["end"])])
+            names = "; ".join(seat["name"] or seat["expert"] for seat in team if seat["expert"])
+            bars = self.axis.place([Bar(kind, names or "nobody", row["start"], row["end"])])
             rows.append(row | {"bars": bars, "team": team, "empty": empty[row["id"]]})
         return rows
 

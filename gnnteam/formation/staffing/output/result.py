@@ -132,21 +132,15 @@ class StaffingPlan(Plan, Tabular):
 
     @cached_property
     def seats(self) -> list[dict[str, Any]]:
-        """The ``assignments`` as dicts, with ``name``, ``newcomer`` and ``inferred`` skills."""
-        pool, rows = self.problem.pool, []
-        for seat in self.assignments:
-            [person], skills = pool.experts.find([seat.expert or ""]), pool.skills.find(seat.covers)
-            counts = pool.team_counts if seat.expert else None
-            inferred = [skill for skill in skills if person in pool.inferred_holders(skill)[0]]
-            rows.append(
-                vars(seat)
-                | {
-                    "name": self.names.get(seat.expert or ""),
-                    "newcomer": counts is not None and not counts[person],
-                    "inferred": pool.skills.names(inferred),
-                }
-            )
-        return rows
+        """The ``assignments`` as dicts, with each person's ``name`` and whether a ``newcomer``."""
+        pool = self.problem.pool
+        rows = [] if pool.team_counts is None else np.flatnonzero(pool.team_counts == 0).tolist()
+        newcomers = set(pool.experts.names(rows))
+        return [
+            vars(seat)
+            | {"name": self.names.get(seat.expert or ""), "newcomer": seat.expert in newcomers}
+            for seat in self.assignments
+        ]
 
     @cached_property
     def people(self) -> list[dict[str, Any]]:

@@ -54,8 +54,8 @@ def separate_seats(
     seats = seats[~_among(seats, previous, "projects", "experts")]
     if len(seats):
         logger.info(
-            f"{len(seats):,} of the bookings are for projects being staffed, such as "
-            f"{seats.projects[0]!r}; they count as seats to keep"
+            f"Bookings for the projects being staffed, such as {seats.projects[0]!r}, count as "
+            f"seats to keep: {len(seats):,} in all"
         )
     # A project that has left the table but is still booked goes on, and is no change.
     previous = previous[~_among(previous, others, *_WHOLE_SEAT)]

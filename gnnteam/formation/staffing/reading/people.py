@@ -47,8 +47,9 @@ class Directory:
         """The ids of those in a list. Commas separate too, unless they are in somebody's name."""
         experts: list[int] = []
         for part in text.split(separator) if separator else re.split(r"[;\n|]", text):
-            is_one = separator or self._by_name.get(_name_key(part)) or _id_key(part) in self._by_id
-            pieces = [part] if is_one else part.split(",")
+            pieces = (
+                [part] if separator or "," not in part or self._knows(part) else part.split(",")
+            )
             experts += map(self.find, filter(None, map(str.strip, pieces)))
         return tuple(self._pool.experts.names(dict.fromkeys(experts)))
 
@@ -62,6 +63,9 @@ class Directory:
             except DataError as error:
                 table.fail(pc.index(table[column], text).as_py(), str(error))
         return np.array([*experts, NOBODY])[encoded.indices.fill_null(-1).to_numpy()]
+
+    def _knows(self, text: str) -> bool:
+        return _id_key(text) in self._by_id or _name_key(text) in self._by_name
 
     @cached_property
     def _names(self) -> list[str | None]:

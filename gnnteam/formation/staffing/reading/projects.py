@@ -24,7 +24,7 @@ from gnnteam.formation.staffing.reading import columns
 from gnnteam.formation.staffing.reading.people import Directory
 from gnnteam.formation.staffing.reading.priorities import ranks_of
 from gnnteam.formation.staffing.reading.roles import parse_seats, role_names
-from gnnteam.formation.staffing.reading.skills import parse_skills
+from gnnteam.formation.staffing.reading.skills import SkillParser
 
 logger = logging.getLogger(__name__)
 
@@ -135,7 +135,7 @@ class _RowReader:
     ) -> None:
         self._pool, self._context, self._by_role = pool, context, by_role
         self._roles = cache(partial(parse_seats, known=role_names(pool)))
-        self._skills = cache(partial(parse_skills, known=pool.skills, separator=list_separator))
+        self._skills = cache(SkillParser(pool.skills, list_separator).parse)
         self._people = partial(Directory(pool).find_listed, separator=list_separator)
 
     def read(self, table: Table) -> Iterator[ProjectRow]:
@@ -153,7 +153,7 @@ class _RowReader:
                     end=ends[index],
                     seats=self._seats(cells.get("roles") or "", cells.get("size")),
                     skills=self._skills(cells.get("skills") or ""),
-                    title=cells.get("title"),
+                    title=_title(cells),
                     text=cells.get("text"),
                     given=self._given(cells),
                     allocation=allocations[index],
@@ -203,6 +203,12 @@ class _RowReader:
             raise DataError(f"{both!r} is both pinned and excluded; keep one")
 
 
+def _title(cells: dict[str, Any]) -> str | None:
+    """A name that serves as the id may be a mere code, and counts only if nothing else tells."""
+    is_id = cells.get("title") == cells["id"]
+    return None if is_id and (cells.get("skills") or cells.get("text")) else cells.get("title")
+
+
 def _with_objects_as_text(raw: RawTable) -> RawTable:
     """JSON may give roles or skills as ``{"Lead": 1}``, which is then read as ``Lead=1``."""
     columns = [_objects_as_text(column.combine_chunks()) for column in raw.sheet.cells.columns]
@@ -226,11 +232,9 @@ def _objects_as_text(cells: pa.Array) -> pa.Array:
 
 def _going_ahead(raw: RawTable) -> RawTable:
     dropped = columns.called_off(raw)
-    if dropped.any():
-        logger.warning(
-            f"{raw.path}: left out {dropped.sum():,} that are cancelled or lost, the first in row "
-            f"{raw.sheet.row_numbers[dropped][0]}"
-        )
+    if len(rows := raw.sheet.row_numbers[dropped]):
+        others = f", like {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        logger.warning(f"{raw.path}, row {rows[0]}: left out as cancelled or lost{others}")
     return raw.filter(~dropped)
 
 

@@ -1,5 +1,6 @@
 """A project's skills as people type them: ``React; COBOL=4`` or ``SQL (advanced), Figma``."""
 
+import difflib
 import re
 from collections.abc import Iterator
 
@@ -9,6 +10,8 @@ from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import DataError
 
 NEW = " (new)"
+# More suggest that the table was meant for another run.
+MOST_UNKNOWN = 20
 _LEVEL = rf"(?:level ?|l)?(?P<level>\d{{1,9}}(?:\.\d+)?|{'|'.join(LEVEL_NAMES)})\+?"
 _WITH_LEVEL = [
     re.compile(pattern, re.IGNORECASE)
@@ -21,29 +24,45 @@ _WITH_LEVEL = [
 ]
 
 
-def parse_skills(
-    text: str, known: FoldedVocabulary, separator: str | None = None
-) -> dict[str, float | None]:
-    """Each skill, spelt as in ``known`` if it is there, with the level asked for, if any.
+class SkillParser:
+    """Reads the lists of skills of one table.
 
-    Raises:
-        DataError: an unknown skill looks like a misspelt one, and is not marked ``(new)``.
+    Args:
+        separator: what separates the skills, if not the usual marks.
     """
-    skills: dict[str, float | None] = {}
-    for item in _items(text, known, separator):
-        name, level = _name_and_level(item, known)
-        [row] = known.find([name])
-        if row < 0 and not name.endswith(NEW) and (meant := misspelling_of(name, known.ids)):
-            raise DataError(
-                f"nobody has the skill {name!r} (did you mean {meant!r}?); correct it, or write "
-                f"{name + NEW!r} to plan a hire"
-            )
-        skills[known.ids[row] if row >= 0 else name.removesuffix(NEW)] = level
-    return skills
+
+    def __init__(self, known: FoldedVocabulary, separator: str | None = None) -> None:
+        self._known, self._separator = known, separator
+        self._unknown: set[str] = set()
+
+    def parse(self, text: str) -> dict[str, float | None]:
+        """Each skill, in its known spelling if it has one, with the level asked for, if any.
+
+        Raises:
+            DataError: an unknown skill looks like a misspelt one, and is not marked ``(new)``.
+        """
+        known, skills = self._known, {}
+        for item in _items(text, known, self._separator):
+            name, level = _name_and_level(item, known)
+            [row] = known.find([name])
+            if row < 0 and not name.endswith(NEW) and name not in self._unknown:
+                self._check_unknown(name)
+            skills[known.ids[row] if row >= 0 else name.removesuffix(NEW)] = level
+        return skills
+
+    def _check_unknown(self, name: str) -> None:
+        self._unknown.add(name)
+        remedy = f"correct it, or write {name + NEW!r} to plan a hire"
+        if len(self._unknown) > MOST_UNKNOWN:
+            raise DataError(f"nobody has the skill {name!r}, nor {MOST_UNKNOWN} above it; {remedy}")
+        spellings = {skill.casefold(): skill for skill in self._known.ids}
+        close = difflib.get_close_matches(name.casefold(), spellings, cutoff=0.7)
+        if meant := misspelling_of(name, [spellings[each] for each in close]):
+            raise DataError(f"nobody has the skill {name!r} (did you mean {meant!r}?); {remedy}")
 
 
 def spell_skill(name: str, level: float | None, known: FoldedVocabulary) -> str:
-    """The text that ``parse_skills`` reads as this skill and level."""
+    """The text that ``SkillParser`` reads as this skill and level."""
     marked = name if known.find([name])[0] >= 0 else name + NEW
     return marked if level is None else f"{marked}={level:g}"
 
