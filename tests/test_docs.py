@@ -117,7 +117,9 @@ def test_a_newcomer_can_follow(page, cli, tmp_path, monkeypatch):
         elif words[0] != "serve":
             result = cli(*words)
             assert result.exit_code == 0, (words, result.stderr)
+            printed.extend(result.output.splitlines())
 
+    printed = []
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for language, code in code_blocks(page):
@@ -127,3 +129,24 @@ def test_a_newcomer_can_follow(page, cli, tmp_path, monkeypatch):
             for words in shell_lines(code):
                 follow(*words)
     assert list(tmp_path.glob("runs/*/report.html"))
+    # Figures and names may vary between machines, but these counts follow from the files.
+    assert set(re.findall(r"^(?:Filled|Wrote) .*", read(page), re.MULTILINE)) <= set(printed)
+
+
+def test_the_small_example_files_still_serve(cli, tmp_path, monkeypatch):
+    """Users have these commands from the released tutorial."""
+    lines = """
+        data stats T/projects.csv
+        train --data T/projects.csv --experts T/people.csv --model knn --out agency
+        recommend agency --text "a mobile app with payments" --region Oslo
+        form agency --skills "javascript; branding; security" --max-size 3 --budget 280 \\
+            --skill-table T/skills.csv --out web-shop.csv
+        data import T/new-projects.csv --column skills=Needs --column members=Crew --out new
+        update agency --data new
+        recommend agency --skills speech -k 2
+    """
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "T").symlink_to(ROOT / "examples/tutorial")
+    results = [cli(*words) for words in shell_lines(lines)]
+    assert [result.stderr for result in results if result.exit_code] == []
+    assert "developer-9" in results[-1].stdout
