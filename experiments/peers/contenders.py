@@ -74,7 +74,7 @@ class SampledPyg:
 
 CONTENDERS = {
     "PECOS": Pecos(),
-    "path": Ours("path", (0.02, 0.05, 0.1, 0.25)),
+    "path": Ours("path", (0.045, 0.095, 0.24), {"train": {"learning_rate": 0.03}}),
     "sage": Ours("sage", (0.02, 0.1, 0.25)),
     "sage without votes": Ours("sage", (0.25, 0.5, 1), AS_PUBLISHED),
     "PyG sage": SampledPyg("sage", (0.1, 0.25, 0.5)),

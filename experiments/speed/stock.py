@@ -62,7 +62,7 @@ class StockMessagePassing:
 
 class StockSage(StockMessagePassing, Sage):
     def stock_layer(self):
-        return SAGEConv(self.config.size, self.config.size)
+        return SAGEConv(self.config.size, self.config.size, root_weight=self.config.root_weight)
 
 
 class StockSageOnCsr(StockSage):

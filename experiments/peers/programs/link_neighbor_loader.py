@@ -31,10 +31,9 @@ def make_layer(name, size):
         layer = GATConv((size, size), size, add_self_loops=False)
         nn.init.eye_(layer.lin_src.weight)
         return layer
-    layer = SAGEConv(size, size)
+    layer = SAGEConv(size, size, root_weight=False)
     nn.init.eye_(layer.lin_l.weight)
     nn.init.zeros_(layer.lin_l.bias)
-    nn.init.zeros_(layer.lin_r.weight)
     return layer
 
 
