@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array, hstack
 
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
-from gnnteam.formation.pool import ALIASES, Pool
+from gnnteam.formation.pool import Pool
 from gnnteam.formation.roles import Roles
 from gnnteam.formation.staffing.plan import Hire, Remedy
 from gnnteam.formation.staffing.problem import Project, Seat, StaffingProblem
@@ -77,10 +77,8 @@ def _with_hire(pool: Pool, roles: Roles | None, hire: Hire) -> Pool:
     if hire.price is not None:
         row["price"] = pa.array([float(hire.price)])
     for attribute, value in hire.attributes.items():
-        like = int(pool.having(attribute, value).argmax())
-        for name in pool.attributes.column_names:
-            if attribute.casefold() in (name.casefold(), *ALIASES.get(name, ())):
-                row.setdefault(name, pool.attributes[name].slice(like, 1))
+        name, like = pool.column_name(attribute), int(pool.having(attribute, value).argmax())
+        row.setdefault(name, pool.attributes[name].slice(like, 1))
     for name in {"capacity", "price"} & set(pool.attributes.column_names):
         pool = pool.with_numbers(name, pool.numbers(name))
     attributes = pa.concat_tables([pool.attributes, pa.table(row)], promote_options="permissive")

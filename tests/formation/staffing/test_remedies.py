@@ -87,6 +87,12 @@ def test_a_start_after_somebody_joins_is_offered():
     assert (seat.cause, remedies["start"].start) == ("nobody", day(30))
 
 
+def test_a_later_start_skips_the_weekend():
+    friday = Booking("cobol", day(0), day(2))
+    _, remedies = only_empty_seat(project("P", 0, 9, "Dev", "cobol"), bookings=[friday])
+    assert f"{remedies['start'].start:%A %d}" == "Monday 06"
+
+
 def test_a_skill_that_nobody_has_needs_a_hire_in_the_commonest_role():
     problem = problem_of(PEOPLE, project("P", 0, 9, "Lead Dev Dev", "cobal"))
     plan = staff(problem)

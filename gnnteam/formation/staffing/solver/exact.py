@@ -112,7 +112,7 @@ class PlanProgram(Program):
         self.hint(np.arange(len(hint)), hint)
         taken, bound = self.minimise(choices, -values, clock.seconds_left, WORK_PER_GOAL)
         clock.is_up()
-        found = state if taken is None else self._state_of(taken)
+        found = state if taken is None else self.state_of(taken)
         return max(found, state, key=self._instance.rank), -bound
 
     def taken_in(self, state: State) -> np.ndarray:
@@ -123,7 +123,7 @@ class PlanProgram(Program):
             taken.append(sum(taken[choice] for choice in choices) >= least)
         return np.array(taken, bool)
 
-    def _state_of(self, taken: np.ndarray) -> State:
+    def state_of(self, taken: np.ndarray) -> State:
         model, state = self._instance.model, self._instance.empty_state()
         for choice in np.flatnonzero(taken[self._seated]):
             seat_person(model, state, self._person[choice], self._profile[choice])

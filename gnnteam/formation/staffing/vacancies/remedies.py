@@ -1,5 +1,6 @@
 """Changes that let people of the pool fill an empty seat, each with the team that it gives."""
 
+from calendar import SATURDAY
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -32,14 +33,21 @@ class Remedies:
         return filter(None, (kind(group) for kind in kinds))
 
     def _later_teams(self) -> Iterator[tuple[int, np.ndarray]]:
-        """Delays in days with their teams, until one is as full as any calendar allows."""
+        """Delays in days with their teams, until one is as full as any calendar allows.
+
+        A project that starts on a working day is not moved to a weekend.
+        """
         vacancy, rules = self.vacancy, self.vacancy.rules
         most = np.count_nonzero(self._finder.best(vacancy.problem.calendar.capacity) >= 0)
         filled, cuts = np.count_nonzero(vacancy.team >= 0), vacancy.around.cuts
         roles = np.array([group.having_role & rules.allowed for group in rules.groups])
         units = np.array([[group.units] for group in rules.groups])
         able = roles & (vacancy.free_now >= units)
-        delays = cuts[cuts > vacancy.first] - vacancy.first
+        starts = cuts[cuts > vacancy.first]
+        if self.project.start.weekday() < SATURDAY:
+            weekdays = (starts - 1) % 7
+            starts = np.unique(np.where(weekdays < SATURDAY, starts, starts + 7 - weekdays))
+        delays = starts - vacancy.first
         for delay in delays[delays <= min(LONGEST_DELAY, cuts[-1] - vacancy.stop)].tolist():
             if filled >= most:
                 return
