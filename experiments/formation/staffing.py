@@ -1,24 +1,24 @@
 """Staffing on planted problems: quality against the bound, baselines, and re-planning.
 
-    python -m experiments.formation.staffing shapes [year large ...] [--seeds 1 2 3]
-    python -m experiments.formation.staffing baselines
-    python -m experiments.formation.staffing leavers [year ...]
+python -m experiments.formation.staffing shapes [year large ...] [--seeds 1 2 3]
+python -m experiments.formation.staffing baselines
+python -m experiments.formation.staffing leavers [year ...]
 """
 
 import argparse
 import resource
-from collections import Counter
-from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import LinearConstraint, milp
+from scipy.sparse import coo_array
 
 from experiments.formation.common import timed
 from experiments.formation.staffing_cases import Shape, planted, with_leaver
-from gnnteam.formation.calendar import to_units
-from gnnteam.formation.staffing import Booking, Plan, StaffingOptions, StaffingProblem, staff
+from gnnteam.formation.calendar import FULL_TIME, to_units
+from gnnteam.formation.staffing import StaffingOptions, StaffingProblem, staff
 from gnnteam.formation.staffing.solver.exact import PlanProgram
 from gnnteam.formation.staffing.solver.instance import Instance
-from gnnteam.formation.staffing.solver.moves import COVERED, SEATS
+from gnnteam.formation.staffing.solver.moves import COVERED, KEPT, SEATS
 
 SHAPES = {
     "year": Shape(),
@@ -67,7 +67,10 @@ def greedy(problem: StaffingProblem) -> tuple[int, int, float]:
     for project, fit in zip(problem.projects, problem.fit, strict=True):
         days = slice(project.start.toordinal() - first, project.end.toordinal() - first + 1)
         units = to_units(project.allocation)
-        able, lacking = free[days].min(axis=0) >= units, holds[pool.skills.find(project.rules.skills)]
+        able, lacking = (
+            free[days].min(axis=0) >= units,
+            holds[pool.skills.find(project.rules.skills)],
+        )
         for seat in project.seats:
             worth = np.where(able & problem.having_role(seat.role), lacking.sum(axis=0) + fit, -1)
             if worth[person := worth.argmax()] >= 0:
@@ -89,40 +92,49 @@ def plain_cp_sat(problem: StaffingProblem) -> tuple[int, int, float]:
     return int(state.goals[:, SEATS].sum()), int(covered.sum()), instance.score(state)
 
 
-def measure_leavers(name: str, seed: int, count: int = 20) -> None:
+def measure_leavers(name: str, seed: int, count: int = 10) -> None:
     """Each of some people leaves in turn, from the same plan."""
     problem = planted(SHAPES[name], seed)
-    last, times, moved, needless, lost = staff(problem), [], Counter(), 0, 0
-    people = sorted({row.expert for row in last.assignments if row.expert})
+    last, times, moves, best = staff(problem).assignments, [], [], 0
+    people = sorted({row.expert for row in last if row.expert})
     for leaver in np.random.default_rng(seed).choice(people, count, replace=False):
         changed = with_leaver(problem, leaver)
-        plan, seconds = timed(staff, changed, last=last.assignments)
-        others = sum(change.before not in (None, leaver) for change in plan.changes)
+        plan, seconds = timed(staff, changed, last=last)
         times.append(seconds)
-        moved[others] += 1
-        lost += last.filled - plan.filled
-        needless += others > 0 and _filled_with_nobody_moved(changed, last, leaver) >= plan.filled
+        moves.append(sum(change.before not in (None, leaver) for change in plan.changes))
+        best += (plan.filled, moves[-1]) == fewest_moves(Instance(changed, StaffingOptions(), last))
     print(
-        f"{name}, seed {seed}: median {np.median(times):.2f} s, longest {max(times):.2f} s; leavers "
-        f"by other people moved {dict(sorted(moved.items()))}; {needless} could have moved nobody; "
-        f"{lost} seats lost",
+        f"{name}, seed {seed}: median {np.median(times):.2f} s, longest {max(times):.2f} s; others "
+        f"moved: {sorted(moves)}; {best} of {count} equal the integer program's optimum",
         flush=True,
     )
 
 
-def _filled_with_nobody_moved(problem: StaffingProblem, last: Plan, leaver: str) -> int:
-    """Proven by CP-SAT: the leaver's projects with their other people pinned, around the rest."""
-    touched = {row.project for row in last.assignments if row.expert == leaver}
-    staying = [row for row in last.assignments if row.expert not in (None, leaver)]
-    rest = [row for row in staying if row.project not in touched]
-    projects = []
-    for project in (project for project in problem.projects if project.id in touched):
-        pins = tuple(row.expert for row in staying if row.project == project.id)
-        projects.append(replace(project, rules=replace(project.rules, with_members=pins)))
-    bookings = (Booking(row.expert, row.start, row.end, row.allocation) for row in rest)
-    plan = staff(StaffingProblem(problem.pool, tuple(projects), (*problem.bookings, *bookings)))
-    assert plan.optimal
-    return len(rest) + plan.filled
+def fewest_moves(instance: Instance) -> tuple[int, int]:
+    """By HiGHS: the most seats, and then the fewest people moved. For shapes without budgets."""
+    projects, groups, profiles, *_ = instance.model
+    profile = np.repeat(np.arange(len(profiles.group)), np.diff(profiles.first_candidate))
+    person, group = profiles.candidates, profiles.group[profile]
+    project, people = groups.project[group], len(instance.capacity)
+
+    def at_most(rows: np.ndarray, weights: np.ndarray, most: np.ndarray) -> LinearConstraint:
+        used = np.flatnonzero(weights)
+        matrix = coo_array((weights[used].astype(float), (rows[used], used)), (len(most), len(rows)))
+        return LinearConstraint(matrix, ub=most)
+
+    ones, shares = np.ones(len(person)), groups.units[group] / FULL_TIME
+    rules = [
+        at_most(group, ones, np.diff(groups.first_seat)),
+        at_most(project * people + person, ones, np.ones(len(projects.start) * people)),
+    ]
+    for capped, most in zip(profiles.capped.T, projects.most.T, strict=True):
+        rules.append(at_most(project, capped[profile], most))
+    for period, free in enumerate(instance.capacity.T):
+        running = (projects.start[project] <= period) & (period < projects.stop[project])
+        rules.append(at_most(person, shares * running, free / FULL_TIME))
+    kept = profiles.kept[profile]
+    taken = milp(-(kept + 50.0), constraints=rules, integrality=ones, options={"mip_rel_gap": 0}).x
+    return round(taken.sum()), round(instance.ceilings[:, KEPT].sum() - taken @ kept)
 
 
 def main() -> None:

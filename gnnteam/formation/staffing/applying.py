@@ -76,11 +76,12 @@ def _with_hire(pool: Pool, roles: Roles | None, hire: Hire) -> Pool:
     row |= {"since": pa.array([str(hire.start)]), "until": pa.array([str(hire.end)])}
     if hire.price is not None:
         row["price"] = pa.array([float(hire.price)])
+        pool = pool.with_numbers("price", pool.numbers("price"))
+    if pool.has("capacity"):
+        pool = pool.with_numbers("capacity", pool.numbers("capacity"))
     for attribute, value in hire.attributes.items():
         name, like = pool.column_name(attribute), int(pool.having(attribute, value).argmax())
         row.setdefault(name, pool.attributes[name].slice(like, 1))
-    for name in {"capacity", "price"} & set(pool.attributes.column_names):
-        pool = pool.with_numbers(name, pool.numbers(name))
     attributes = pa.concat_tables([pool.attributes, pa.table(row)], promote_options="permissive")
     counts = None if pool.team_counts is None else np.append(pool.team_counts, 0)
     return replace(

@@ -1,5 +1,7 @@
 """Ways to build and improve a plan. Each leaves it within every rule."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gnnteam.formation.staffing.solver.instance import Instance, copy_of
@@ -9,6 +11,15 @@ from gnnteam.formation.staffing.solver.turns import Clock, run_turns, terms_for,
 
 ALL_SEATS = 1_000_000
 LONGEST_CHAIN = 6
+
+
+class Schedule(NamedTuple):
+    """The course of a negotiation. ``step`` is the share by which rents move in a round."""
+
+    rounds: int
+    first_penalty: float
+    last_penalty: float
+    step: float
 
 
 class LocalSearch:
@@ -61,16 +72,13 @@ class LocalSearch:
             if np.array_equal(before, state.goals):
                 return
 
-    def negotiate(
-        self, pinned: State, rents: Rents, rounds: int, penalties: tuple[float, float], step: float
-    ) -> State:
+    def negotiate(self, pinned: State, rents: Rents, schedule: Schedule) -> State:
         """Let projects overbook people at a rising penalty, while the rents of those people rise.
 
         Args:
-            pinned: the plan with nobody but the pinned, from which the result is built.
-            penalties: the first and the last.
+            pinned: the plan with nobody but the pinned, which is the result if a pin is lost.
         """
-        state, (first, last) = self.instance.empty_state(), penalties
+        state, (rounds, first, last, step) = self.instance.empty_state(), schedule
         terms = terms_for(self.model, state, rents.weights)._replace(score=rents.score)
         for progress in self.clock.rounds(rounds):
             penalty = self.instance.unit * first * (last / first) ** progress

@@ -35,6 +35,12 @@ class Rents:
         self.rates: np.ndarray = np.zeros(instance.capacity.shape, np.float32)
         self._load = instance.booked.copy()
 
+    def reweighted(self, factor: float) -> "Rents":
+        """A copy of these rents, in which the goals weigh so much more against the score."""
+        copy = Rents(self.instance, self.weights * factor, self.score)
+        copy.rates[:] = self.rates
+        return copy
+
     def summed(self) -> np.ndarray:
         """Period x person: the rents of all earlier periods, as ``Terms`` has them."""
         summed = np.zeros((self.rates.shape[1] + 1, len(self.rates)))

@@ -7,6 +7,7 @@ keeps its rules still keeps them when somebody is taken off it, which the search
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -124,8 +125,9 @@ class RuleBook:
 
     def __init__(self, problem: StaffingProblem) -> None:
         self.pool, self.calendar = problem.pool, problem.calendar
-        unknown = np.full(len(self.pool), np.nan)
-        self.prices = self.pool.numbers("price") if self.pool.has("price") else unknown
+        self.prices = np.full(len(self.pool), np.nan)
+        with suppress(DataError):  # A project with a budget raises it again.
+            self.prices = self.pool.numbers("price")
         self.notes: dict[str, None] = {}
         self.having = cache(self.pool.having)
         self.inferred = cache(self._mark_inferred)

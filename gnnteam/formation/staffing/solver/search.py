@@ -6,7 +6,7 @@ import numpy as np
 
 from gnnteam.formation.staffing.solver.exact import is_small, solve_exactly
 from gnnteam.formation.staffing.solver.instance import Instance, copy_of
-from gnnteam.formation.staffing.solver.local_search import LocalSearch
+from gnnteam.formation.staffing.solver.local_search import LocalSearch, Schedule
 from gnnteam.formation.staffing.solver.moves import (
     COVERED,
     GOALS,
@@ -25,6 +25,10 @@ CLOSE_ENOUGH = 0.005
 # Re-planning starts afresh when more than this share of the projects is touched.
 MOSTLY_NEW = 0.5
 CHAINS_PER_ROUND = 200
+MOST_STALLS = 40
+BRISK = Schedule(rounds=100, first_penalty=0.003, last_penalty=3, step=0.012)
+PATIENT = Schedule(rounds=400, first_penalty=0.03, last_penalty=3, step=0.012)
+STEADY = Schedule(rounds=400, first_penalty=0.02, last_penalty=0.02, step=0.004)
 
 
 class Search:
@@ -107,8 +111,8 @@ class Search:
         self.clock.allow(0.25)
         rents = self._rents(self._weights(), rounds=80)
         self.clock.allow(0.45)
-        self._offer(self.local.negotiate(self._pinned, rents, 100, (0.003, 3), step=0.012))
-        if self._filled() < self.seat_bound:
+        self._offer(self.local.negotiate(self._pinned, rents.reweighted(1), BRISK))
+        if self._may_gain_seats():
             self._seek_seats(rents)
         self.clock.allow(0.4 if self._has_empty_seats() else 0.85)
         self._polish(rents)
@@ -118,25 +122,30 @@ class Search:
             self._rents(self._weights() / 8, rounds=80)
 
     def _seek_seats(self, rents: Rents) -> None:
-        """Look for more seats with little regard to the score, which is won back afterwards."""
+        """Look for more seats, giving up more of the score with each attempt that fails."""
         self.clock.allow(0.1)
         self._bound_seats()
-        if self._filled() < self.seat_bound == self._fillable.sum():
+        all_may_fit = self.seat_bound == self._fillable.sum()
+        if all_may_fit and self._may_gain_seats():
             self.clock.allow(0.2)
-            keen = Rents(self.instance, self._weights(), score=0.0)
-            self._offer(
-                self.local.negotiate(self._pinned, keen, 400, (0.02, 0.02), step=0.004),
-                by_seats=True,
-            )
-        self.clock.allow(0.4)
+            self._offer(self.local.negotiate(self._pinned, rents.reweighted(4), PATIENT))
+        self.clock.allow(0.45)
         state, stalled = copy_of(self.state), 0
-        for _ in self.clock.rounds(300):
-            if self._filled() >= self.seat_bound or stalled == 40:
+        for progress in self.clock.rounds(300):
+            if not self._may_gain_seats() or (stalled > MOST_STALLS and not all_may_fit):
                 break
-            short = np.flatnonzero(state.goals[:, SEATS] < self._fillable)
-            roots = np.append(self._roots, self.rng.choice(short, len(self._roots)))
-            self.local.shake(state, rents, roots, temperature=1.0, goals=KEPT + 1, bold=True)
+            heat, short = 0.05 * 40**progress, state.goals[:, SEATS] < self._fillable
+            roots = self.rng.choice(np.flatnonzero(short), len(self._roots))
+            self.local.shake(state, rents, roots, heat, KEPT + 1, bold=True)
+            self.local.shake(state, rents, self._roots, heat, KEPT + 1, bold=progress > 0.5)
             stalled = 0 if self._offer(copy_of(state), by_seats=True) else stalled + 1
+        if all_may_fit and self._may_gain_seats():
+            self.clock.allow(0.3)
+            blind = Rents(self.instance, rents.weights, score=0.0)
+            self._offer(self.local.negotiate(self._pinned, blind, STEADY), by_seats=True)
+
+    def _may_gain_seats(self) -> bool:
+        return self._filled() < self.seat_bound
 
     def _bound_seats(self) -> None:
         rents = Rents(
