@@ -41,7 +41,7 @@ def measure_shape(name: str, seed: int) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(
         f"{name}, seed {seed}: {plan.filled} of {len(plan.assignments)} seats (bound "
-        f"{plan.bound.seats}), {len(plan.uncovered)} projects lack a skill, score {plan.score:.1f}, "
+        f"{plan.bound.seats}), {len(plan.uncovered)} lack a skill, score {plan.score:.1f}, "
         f"gap {plan.gap:.1%}, {seconds:.1f} s, {peak:.2f} GiB{', timed out' * plan.timed_out}",
         flush=True,
     )
@@ -119,7 +119,9 @@ def fewest_moves(instance: Instance) -> tuple[int, int]:
 
     def at_most(rows: np.ndarray, weights: np.ndarray, most: np.ndarray) -> LinearConstraint:
         used = np.flatnonzero(weights)
-        matrix = coo_array((weights[used].astype(float), (rows[used], used)), (len(most), len(rows)))
+        matrix = coo_array(
+            (weights[used].astype(float), (rows[used], used)), (len(most), len(rows))
+        )
         return LinearConstraint(matrix, ub=most)
 
     ones, shares = np.ones(len(person)), groups.units[group] / FULL_TIME

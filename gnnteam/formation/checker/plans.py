@@ -132,8 +132,9 @@ class PlanChecker:
         for skill, missing in self.missing(project, team).items():
             if not missing:
                 continue
-            holders = ~np.isnan(self._levels(skill))
-            seats = [row for row in team if (self._in_role(row.role) & holders).any()]
+            able, at_any_level = self._holds(project, skill), ~np.isnan(self._levels(skill))
+            seats = [row for row in team if (self._in_role(row.role) & able).any()]
+            seats = seats or [row for row in team if (self._in_role(row.role) & at_any_level).any()]
             if not seats:
                 counts = Counter(self._key(row.role or "") for row in team)
                 most = max(counts.values())

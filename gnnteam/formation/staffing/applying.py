@@ -73,7 +73,9 @@ def _with_hire(pool: Pool, roles: Roles | None, hire: Hire) -> Pool:
             roles.names, _with_column(roles.shares, len(roles.names), rows, np.ones(len(rows)))
         )
     row = {"id": pa.array([id_]), "capacity": pa.array([float(hire.allocation)])}
-    row |= {"since": pa.array([str(hire.start)]), "until": pa.array([str(hire.end)])}
+    for name, day in ("since", hire.start), ("until", hire.end):
+        as_text = pool.has(name) and not pa.types.is_temporal(pool.attributes[name].type)
+        row[name] = pa.array([str(day) if as_text else day])
     if hire.price is not None:
         row["price"] = pa.array([float(hire.price)])
         pool = pool.with_numbers("price", pool.numbers("price"))

@@ -81,10 +81,19 @@ def test_a_part_timer_is_offered_at_their_share():
     assert remedies["allocation"].allocation == 0.8
 
 
-def test_a_start_after_somebody_joins_is_offered():
-    since = [None, None, str(day(30))]
+@pytest.mark.parametrize("stored_as", [str, lambda day: day], ids=["text", "date"])
+def test_a_start_after_somebody_joins_is_offered(stored_as):
+    since = [None, None, stored_as(day(30))]
     seat, remedies = only_empty_seat(project("P", 0, 9, "Dev", "cobol"), since=since)
-    assert (seat.cause, remedies["start"].start) == ("nobody", day(30))
+    assert seat.reason.endswith("here for the whole period: cobol joins on 2031-01-31")
+    assert (list(remedies), remedies["start"].start) == (["start", "hire"], day(30))
+
+
+def test_the_empty_seat_is_of_a_role_in_which_somebody_has_the_level():
+    work = project("P", 0, 9, "Lead Dev", "java", min_level={"java": 3})
+    people, away = {**PEOPLE, "lead": "Lead java"}, [Booking("java", day(0), day(9))]
+    seat, _ = only_empty_seat(work, people=people, bookings=away, level=[1, 3, 1], fit=[[0, 0, 1]])
+    assert (seat.role, seat.cause) == ("Dev", "booked")
 
 
 def test_a_later_start_skips_the_weekend():

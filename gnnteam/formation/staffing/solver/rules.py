@@ -6,7 +6,7 @@ keeps its rules still keeps them when somebody is taken off it, which the search
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -150,7 +150,8 @@ class RuleBook:
         holds = [self._holding(*pair) for pair in zip(skills, levels, strict=True)]
         suits = np.zeros((len(groups), len(skills)), bool)
         for column, skill in enumerate(skills):
-            suits[:, column] = _suitable(groups, self._holding(skill, None), demand[column])
+            holders = holds[column], self._holding(skill, None)
+            suits[:, column] = _suitable(groups, holders, demand[column])
         rates = reserve = Reserve(np.zeros(len(groups)), np.zeros(len(skills)))
         if project.budget is not None:
             rates = _going_rates(groups, holds, np.where(allowed, self.prices, np.inf))
@@ -251,11 +252,17 @@ def _per_skill(values: Mapping[str, float], skills: list[str]) -> list[float | N
     return [named.get(fold(skill), named.get(EVERY_SKILL)) for skill in skills]
 
 
-def _suitable(groups: list[Group], holders: np.ndarray, demand: int) -> np.ndarray:
-    """The groups whose role has a holder. If none has, those of the commonest role."""
+def _suitable(groups: list[Group], holders: Iterable[np.ndarray], demand: int) -> np.ndarray:
+    """The groups whose role has any of the first ``holders``, or else of the next.
+
+    If no role has any, they are those of the commonest role.
+    """
     sizes = np.array([len(group.seats) for group in groups])
-    suitable = np.array([(group.having_role & holders).any() for group in groups])
-    if not suitable.any():
+    for marks in holders:
+        suitable = np.array([(group.having_role & marks).any() for group in groups])
+        if suitable.any():
+            break
+    else:
         roles = [group.role and fold(group.role) for group in groups]
         seats = Counter(np.repeat(np.array(roles, object), sizes))
         suitable = np.array([seats[role] == max(seats.values()) for role in roles])

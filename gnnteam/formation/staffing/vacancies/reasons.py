@@ -1,5 +1,7 @@
 """Why a seat is empty: the first hurdle that nobody who could take it clears."""
 
+from datetime import date
+
 import numpy as np
 
 from gnnteam.formation.calendar import FULL_TIME
@@ -52,7 +54,7 @@ def _unavailable(
     present = people & (calendar.since <= vacancy.first) & (calendar.until >= vacancy.stop - 1)
     present &= calendar.capacity > 0
     if not present.any():
-        return "nobody", f"no {who} is here for the whole period{_named(vacancy, people)}"
+        return "nobody", f"no {who} is here for the whole period{_absent(vacancy, people)}"
     able = present & (calendar.capacity >= group.units)
     if not able.any():
         share = group.units / FULL_TIME
@@ -74,6 +76,25 @@ def _named(vacancy: Vacancy, people: np.ndarray) -> str:
         return ""
     names = map(vacancy.problem.name_of, np.flatnonzero(people).tolist())
     return f": {listed(list(names))}"
+
+
+def _absent(vacancy: Vacancy, people: np.ndarray) -> str:
+    if people.sum() > MOST_NAMED:
+        return ""
+    calendar, parts = vacancy.problem.calendar, []
+    for person in np.flatnonzero(people).tolist():
+        name, since, until = (
+            vacancy.problem.name_of(person),
+            calendar.since[person],
+            calendar.until[person],
+        )
+        if until < vacancy.stop - 1:
+            parts.append(f"the last day of {name} is {date.fromordinal(until)}")
+        elif since > vacancy.first:
+            parts.append(f"{name} joins on {date.fromordinal(since)}")
+        else:
+            parts.append(f"{name} is unavailable")
+    return f": {'; '.join(parts)}"
 
 
 def _taken(vacancy: Vacancy, people: np.ndarray) -> str:
