@@ -5,6 +5,8 @@ import sys
 import openpyxl
 import pytest
 
+from gnnteam.server.disclosure import Disclosure
+
 MARCH = {"start": "2031-03-03", "end": "2031-03-28"}
 SHOP = {"id": "Shop", "roles": {"Developer": 1, "Designer": 1}, "skills": ["Payments"], **MARCH}
 BILLING = {"id": "Billing", "roles": "Developer=1", "skills": ["COBOL"], **MARCH}
@@ -33,6 +35,50 @@ def test_a_plan_works_around_the_servers_bookings_and_the_clients(agency):
     assert [seat["newcomer"] for seat in plan["seats"]] == [True, False]
 
 
+def test_a_reply_can_be_sent_back_and_downloaded(agency):
+    plan = staffed(agency, projects=[SHOP, BILLING])
+    assert staffed(agency, projects=[SHOP, BILLING], bookings=plan["seats"])["changes"] == []
+    body = {"projects": [SHOP, BILLING], "previous": plan["seats"], "without": ["dee"]}
+    [change] = staffed(agency, **body)["changes"]
+    assert (change["before"], change["after"]) == ("dee", "soren")
+    assert '"Shop","Designer","soren"' in agency.post("/staff?format=csv", json=body).text
+
+
+def test_a_remedys_changes_fill_the_seat(agency):
+    for project in BILLING, SHOP | {"budget": 500}, SHOP | {"without": ["nina"]}:
+        [seat, *_] = (plan := staffed(agency, projects=[project]))["empty_seats"]
+        remedies = [each for each in seat["remedies"] if each["changes"] and not each["hire"]]
+        assert remedies
+        for remedy in remedies:
+            again = staffed(agency, projects=[project | remedy["changes"]])
+            assert again["summary"]["filled"] > plan["summary"]["filled"], remedy
+
+
+def test_bookings_are_named_only_if_the_server_shows_them(agency, serve, agency_run, bookings):
+    probe = {"id": "Secret merger", "size": 1, **MARCH}
+    hidden = agency.post("/staff", json={"projects": [BILLING]}).text
+    assert "Cobb Olsen" in hidden
+    assert not any(secret in hidden for secret in ("Secret", "2031-03-01", "2031-03-20"))
+    assert staffed(agency, projects=[probe])["changes"] is None
+    with serve(agency_run.path, bookings=[bookings], disclosure=Disclosure(bookings=True)) as open_:
+        assert "Secret merger" in open_.post("/staff", json={"projects": [BILLING]}).text
+
+
+def test_protected_columns_stay_hidden(serve, agency_run):
+    disclosure = Disclosure(protected=("role", "price", "location"))
+    project = {"id": "x", "skills": ["Payments"], **MARCH}
+    with serve(agency_run.path, disclosure=disclosure) as client:
+        plan = staffed(client, projects=[project])
+        assert {(seat["role"], seat["price"]) for seat in plan["seats"]} == {(None, None)}
+        for body in (
+            {"projects": [SHOP]},
+            {"projects": [project], "quotas": [{"attribute": "location", "value": "x"}]},
+            {"projects": [project], "where": {"regions": ["UK"]}},
+        ):
+            assert client.post("/staff", json=body).status_code == 403
+        assert client.post("/staff", json={"projects": [project | {"budget": 1}]}).is_client_error
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -48,6 +94,29 @@ def test_a_plan_works_around_the_servers_bookings_and_the_clients(agency):
 def test_refusals(agency, body, message):
     reply = agency.post("/staff", json=body)
     assert (reply.status_code, message in reply.json()["detail"]) == (422, True), reply.text
+
+
+def test_an_uploaded_file_comes_back_as_a_request(agency):
+    text = (
+        "Project;From;To;Roles;Skills;Client\nShop;3.3.2031;28.3.2031;1 developer at 50%, "
+        "1 designer;payments|Search, ranking|Elixir;Zenith"
+    )
+    read = uploaded(agency, "C:\\My files\\next.csv", text).json()
+    assert read["projects"] == [
+        {
+            "id": "Shop",
+            "roles": "Developer=1 at 50%; Designer=1",
+            "skills": ["Payments", "Search, ranking", "Elixir (new)"],
+            "allocation": 1,
+            "given": {"Client": ["Zenith"]},
+            **MARCH,
+        }
+    ]
+    [project] = staffed(agency, projects=read["projects"])["projects"]
+    assert project["skills"] == ["Payments", "Search, ranking", "Elixir"]
+    refused = uploaded(agency, "next.csv", text.replace("28.3", "1.3")).json()["detail"]
+    assert refused.startswith("next.csv, row 2: it ends on")
+    assert "not a readable workbook" in uploaded(agency, "next.xlsx", text).json()["detail"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is limited on Linux alone")
