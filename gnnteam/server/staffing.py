@@ -12,11 +12,8 @@ from fastapi.concurrency import run_in_threadpool
 from gnnteam.data.tables.headers import header_key
 from gnnteam.errors import ConfigError, DataError, did_you_mean
 from gnnteam.formation.calendar import Booking
-from gnnteam.formation.staffing import EmptySeat, Project, Remedy
-from gnnteam.formation.staffing.output.result import StaffingPlan
 from gnnteam.formation.staffing.reading.bookings import BookingRows, read_bookings
 from gnnteam.formation.staffing.reading.projects import read_projects
-from gnnteam.formation.staffing.reading.roles import spell_roles
 from gnnteam.runs.search import recording_warnings
 from gnnteam.runs.staffing import StaffingJob, prepare, read_previous
 from gnnteam.server import staffing_schemas as schemas
@@ -24,6 +21,7 @@ from gnnteam.server.responses import OR_BUSY, OR_CSV, Current, Format, csv_respo
 from gnnteam.server.served import Served
 from gnnteam.server.solving import solve_for
 from gnnteam.server.staffing_files import UploadedProjects
+from gnnteam.server.staffing_replies import plan_reply
 
 PLANS_KEPT = 16
 # No text cell has it, so that a list's items stay whole whatever they hold.
@@ -50,7 +48,7 @@ async def staff(
         del recent[next(iter(recent))]
     if format == "csv":
         return await run_in_threadpool(csv_response, table, "plan.csv")
-    return await run_in_threadpool(_reply, plan, shown)
+    return await run_in_threadpool(plan_reply, plan, shown, served.disclosure.shown)
 
 
 @router.post("/projects/read", response_model=schemas.ProjectList, responses=OR_BUSY)
@@ -73,6 +71,7 @@ def _prepare(
     disclosure, pool, context = served.disclosure, served.composer.pool, served.teams.context
     disclosure.check_quotas(body.quotas)
     disclosure.check_limits(body.where)
+    disclosure.check_period(body.projects[0].start)
     for project in body.projects:
         disclosure.check_role(str(project.roles or ""))
     own = served.booking_rows
@@ -125,61 +124,3 @@ def _booking_rows(bookings: list[schemas.BookingBody]) -> list[dict[str, Any]]:
     """Only the seats of a plan have ``covers``, by which the reader knows them."""
     are_seats = all(booking.covers is not None for booking in bookings)
     return [booking.model_dump(exclude=None if are_seats else {"covers"}) for booking in bookings]
-
-
-def _reply(plan: StaffingPlan, shown: set[Booking]) -> dict[str, Any]:
-    projects = {project.id: project for project in plan.problem.projects}
-    empty_seats = [
-        vars(seat)
-        | {
-            "remedies": [
-                _remedy(plan, projects[seat.project], seat, r, shown) for r in seat.remedies
-            ]
-        }
-        for seat in plan.empty_seats
-    ]
-    scarce = [each for each in plan.sole_holders if each.projects]
-    people = [
-        *(seat.expert for seat in plan.assignments),
-        *(change.before for change in plan.changes or ()),
-        *(id_ for seat in empty_seats for each in seat["remedies"] for id_ in each["experts"]),
-        *(each.expert for each in scarce),
-    ]
-    return {
-        "summary": plan.summary,
-        "projects": plan.projects,
-        "seats": plan.seats,
-        "empty_seats": empty_seats,
-        "changes": plan.changes,
-        "sole_holders": [vars(each) | {"name": plan.names.get(each.expert)} for each in scarce],
-        "names": {id_: plan.names[id_] for id_ in people if id_ in plan.names},
-        "notes": plan.notes,
-    }
-
-
-def _remedy(
-    plan: StaffingPlan, project: Project, seat: EmptySeat, remedy: Remedy, shown: set[Booking]
-) -> dict[str, Any]:
-    experts = list(dict.fromkeys(booking.expert for booking in remedy.bookings))
-    text = remedy.text
-    if not shown.issuperset(remedy.bookings):
-        names = " and ".join(plan.names.get(id_, id_) for id_ in experts)
-        text = f"free {names} from other bookings during the project"
-    changes = {name: getattr(remedy, name) for name in ("start", "end", "budget")}
-    if remedy.allocation is not None and seat.role is None:
-        changes["allocation"] = remedy.allocation
-    elif remedy.allocation is not None:
-        changes["roles"] = spell_roles(
-            replace(each, allocation=min(remedy.allocation, project.allocation_of(each)))
-            if each.role == seat.role
-            else each
-            for each in project.seats
-        )
-    return {
-        "kind": remedy.kind,
-        "text": text,
-        "changes": {name: value for name, value in changes.items() if value is not None},
-        "drop": remedy.projects,
-        "experts": experts,
-        "hire": remedy.hire,
-    }

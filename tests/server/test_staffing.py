@@ -3,9 +3,11 @@ import io
 import sys
 
 import openpyxl
+import pyarrow as pa
 import pytest
 
 from gnnteam.server.disclosure import Disclosure
+from tests.server.agency import agency_teams
 
 MARCH = {"start": "2031-03-03", "end": "2031-03-28"}
 SHOP = {"id": "Shop", "roles": {"Developer": 1, "Designer": 1}, "skills": ["Payments"], **MARCH}
@@ -62,6 +64,21 @@ def test_bookings_are_named_only_if_the_server_shows_them(agency, serve, agency_
     assert staffed(agency, projects=[probe])["changes"] is None
     with serve(agency_run.path, bookings=[bookings], disclosure=Disclosure(bookings=True)) as open_:
         assert "Secret merger" in open_.post("/staff", json={"projects": [BILLING]}).text
+
+
+def test_a_leaving_date_is_given_only_if_it_is_shown(serve, train_quickly):
+    leaver = pa.table({"id": ["cobb"], "until": ["2031-03-17"]})
+    run = train_quickly("popularity", agency_teams().with_experts(leaver))
+    seat = {"project": "Billing", "role": "Developer", "expert": "cobb", **MARCH}
+    body = {"projects": [BILLING], "previous": [seat]}
+    for disclosure, status, mentions in (
+        (Disclosure(), 200, 0),
+        (Disclosure(shown=("until",)), 200, 2),
+        (Disclosure(protected=("until",)), 403, 0),
+    ):
+        with serve(run.path, disclosure=disclosure) as client:
+            reply = client.post("/staff", json=body)
+        assert (reply.status_code, reply.text.count("2031-03-17")) == (status, mentions)
 
 
 def test_protected_columns_stay_hidden(serve, agency_run):
