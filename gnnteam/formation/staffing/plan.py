@@ -148,6 +148,7 @@ class Plan:
         uncovered: for each project that lacks any, the skills with too few holders on its team.
         changes: against the last plan, or ``None`` if none was given.
         score: the weighted fit, less price and uneven load.
+        gap: how far the score may be from the best, as a share of the size of its parts.
         optimal: whether it is proven that no plan is better.
         timed_out: whether the time limit cut the search short.
         notes: warnings about the inputs.
@@ -159,6 +160,7 @@ class Plan:
     changes: tuple[Change, ...] | None
     score: float
     bound: Bound
+    gap: float
     optimal: bool
     timed_out: bool
     seconds: float
@@ -167,9 +169,3 @@ class Plan:
     @property
     def filled(self) -> int:
         return len(self.assignments) - len(self.empty_seats)
-
-    @property
-    def gap(self) -> float:
-        """How far the score may be from the best, as a share of the larger of it and its bound."""
-        size = max(abs(self.bound.score), abs(self.score))
-        return (self.bound.score - self.score) / size if size else 0.0

@@ -12,10 +12,13 @@ from gnnteam.formation.staffing.changes import Comparison
 from gnnteam.formation.staffing.plan import Assignment, Bound, Plan
 from gnnteam.formation.staffing.problem import StaffingOptions, StaffingProblem
 from gnnteam.formation.staffing.rows import listed, rows_of
+from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance
 from gnnteam.formation.staffing.solver.search import Search
-from gnnteam.formation.staffing.solver.turns import Clock
 from gnnteam.formation.staffing.vacancies.explain import explain_empty_seats
+
+# A few reasons are worth a little more than the limit.
+SECONDS_TO_EXPLAIN = 0.25
 
 
 def staff(
@@ -51,7 +54,8 @@ def staff(
         )
         if len(lacking := np.flatnonzero(rules.missing(team))):
             uncovered[rules.project.id] = tuple(rules.skills[skill] for skill in lacking)
-    clock.allow(0.9)
+    clock.reserve(0)
+    clock.allow(0.9, at_least=SECONDS_TO_EXPLAIN)
     empty_seats, all_explained = explain_empty_seats(instance, teams, rows, clock)
     notes = list(instance.book.notes)
     if not all_explained:
@@ -62,7 +66,8 @@ def staff(
         uncovered=uncovered,
         changes=None if last is None else tuple(Comparison(instance, earlier, rows).changes()),
         score=instance.score(search.state),
-        bound=Bound(search.seat_bound, search.score_bound),
+        bound=Bound(search.bounds.seats, search.bounds.score(search.state)),
+        gap=search.bounds.gap(search.state),
         optimal=search.proven,
         timed_out=clock.timed_out,
         seconds=clock.elapsed,

@@ -40,6 +40,14 @@ def test_the_same_inputs_change_nothing_whatever_the_weights():
     assert staff(problem, StaffingOptions(price_weight=9, seed=5), last).changes == ()
 
 
+def test_many_new_projects_get_as_good_teams_as_the_old_ones_leave():
+    problem = planted(Shape(projects=60, people=80), seed=0)
+    first = staff(problem)
+    plan = staff(problem, last=first.assignments[:60])
+    assert {change.kind for change in plan.changes} == {"added"}
+    assert plan.score > 0.98 * first.score
+
+
 def test_a_leaver_moves_a_second_person_only_if_the_seat_needs_them():
     projects = project("P", 0, 9, "Dev", "x"), project("Q", 0, 9, "Dev", "y")
     problem = problem_of(PEOPLE, *projects, until=pa.array([str(day(4)), None, None]))

@@ -9,7 +9,10 @@ from gnnteam.errors import ConfigError, DataError, InfeasibleError
 from gnnteam.formation import Quota
 from gnnteam.formation.staffing import Booking, Seat, StaffingOptions, staff
 from gnnteam.formation.staffing.problem import check_size
-from gnnteam.formation.staffing.solver import exact, turns
+from gnnteam.formation.staffing.solver import clock, exact, moves, turns
+from gnnteam.formation.staffing.solver.instance import Instance
+from gnnteam.formation.staffing.solver.local_search import LocalSearch
+from gnnteam.formation.staffing.solver.rents import Rents
 from tests.formation.staffing import brute_force
 from tests.formation.staffing.cases import day, problem_of, project, random_case, teams_of
 
@@ -64,6 +67,20 @@ def test_a_planted_plan_is_matched_and_the_same_every_time():
     assert not plan.uncovered
     assert 0 <= plan.gap < 0.05
     assert staff(problem).assignments == plan.assignments
+
+
+def test_the_compiled_and_the_interpreted_kernel_give_the_same_plan(monkeypatch):
+    problem = planted(Shape(projects=6, people=12, margin=0.1, extra=0.5), seed=0)
+    instance, plans = Instance(problem, StaffingOptions(load_weight=1)), []
+    moves.take_turns.compile()
+    for kernel in moves.take_turns, moves._take_turns:
+        monkeypatch.setattr(turns, "take_turns", kernel)
+        state, rents = instance.empty_state(), Rents(instance, instance.strict_weights)
+        search = LocalSearch(instance, np.random.default_rng(0), clock.Clock(600))
+        search.shake(state, rents, np.tile(search.order, 4), 0.1, moves.GOALS, bold=True)
+        plans.append(state.person.tolist())
+    assert plans[0] == plans[1]
+    assert max(plans[0]) >= 0
 
 
 def test_with_priorities_no_empty_seat_could_be_filled_from_a_lower_one():
@@ -165,7 +182,7 @@ def test_a_pin_goes_before_any_priority():
 
 def test_a_search_that_runs_out_of_time_says_so_and_keeps_every_rule(monkeypatch):
     ticks = iter(range(10**9))
-    monkeypatch.setattr(turns, "monotonic", lambda: next(ticks) / 100)
+    monkeypatch.setattr(clock, "monotonic", lambda: next(ticks) / 100)
     problem = planted(Shape(projects=60, people=60, extra=0.2, priorities=2), seed=0)
     for limit in 0.01, 0.3, 3:
         plan = staff(problem, StaffingOptions(time_limit=limit))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnnteam.formation.algorithms.programs import Program
+from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance
 from gnnteam.formation.staffing.solver.moves import (
     GOALS,
@@ -15,7 +16,6 @@ from gnnteam.formation.staffing.solver.moves import (
     achievement,
     seat_person,
 )
-from gnnteam.formation.staffing.solver.turns import Clock
 
 MOST_CHOICES = 6_000
 MOST_PROJECTS = 40

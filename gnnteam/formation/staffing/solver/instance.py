@@ -54,20 +54,27 @@ class Instance:
         """For each project, the person in each of its seats or -1."""
         return teams_in(self.model, self.rules, state)
 
-    def score(self, state: State) -> float:
+    def parts_of_score(self, state: State) -> tuple[float, float, float]:
+        """The weighted fit, price and uneven load."""
         scores, seats = self.model.scores, np.flatnonzero(state.person >= 0)
         people, groups = state.person[seats], state.group[seats]
-        fit = scores.fit[self.model.groups.project[groups], people]
+        fit = scores.fit[self.model.groups.project[groups], people].sum(dtype=float)
         load = self.booked + np.bincount(people, self.model.groups.work[groups], len(self.booked))
-        return float(
-            (fit - scores.cost[people]).sum() - scores.crowding @ (load**2 - self.booked**2)
-        )
+        crowding = scores.crowding @ (load**2 - self.booked**2)
+        return float(fit), float(scores.cost[people].sum()), float(crowding)
+
+    def score(self, state: State) -> float:
+        fit, price, load = self.parts_of_score(state)
+        return fit - price - load
+
+    def seats_by_priority(self, state: State) -> tuple[float, ...]:
+        """From the highest."""
+        return tuple(np.bincount(self.model.projects.level, state.goals[:, SEATS])[::-1].tolist())
 
     def rank(self, state: State) -> tuple[float, ...]:
         """A plan's goals in order, and then its score. The better plan has the higher rank."""
         pins, _, *others = state.goals.sum(axis=0).tolist()
-        seats = np.bincount(self.model.projects.level, state.goals[:, SEATS])[::-1]
-        return pins, *seats.tolist(), *others, self.score(state)
+        return pins, *self.seats_by_priority(state), *others, self.score(state)
 
     @cached_property
     def ceilings(self) -> np.ndarray:

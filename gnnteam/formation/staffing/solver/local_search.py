@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance, copy_of
 from gnnteam.formation.staffing.solver.moves import GOALS, PINS, SEATS, State, Terms
 from gnnteam.formation.staffing.solver.rents import Rents
-from gnnteam.formation.staffing.solver.turns import Clock, run_turns, terms_for, turns_for
+from gnnteam.formation.staffing.solver.turns import run_turns, terms_for, turns_for
 
 ALL_SEATS = 1_000_000
 LONGEST_CHAIN = 6
@@ -97,7 +98,7 @@ class LocalSearch:
         roots: np.ndarray,
         temperature: float,
         goals: int,
-        bold: bool,
+        bold: bool = False,
     ) -> None:
         """Start an ejection chain at each root: it takes people from others, who do likewise.
 
@@ -108,6 +109,7 @@ class LocalSearch:
         """
         rng, count, unit = self.rng, len(roots), self.instance.unit
         terms = terms_for(self.model, state, rents.weights)._replace(rents=rents.summed())
+        # Strict weights find the chains that give up much score for a skill or a whole team.
         if not bold and rng.random() < 0.5:
             terms = terms._replace(weights=self.instance.strict_weights)
         terms.claims[:] = rents.weights[:, SEATS] / rents.weights[:, SEATS].mean()

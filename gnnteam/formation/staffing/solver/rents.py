@@ -5,12 +5,11 @@ they gain, plus the rent of all time, is a bound on any plan: a Lagrangian relax
 """
 
 import numpy as np
-from scipy.sparse import coo_array, hstack
 
-from gnnteam.formation.calendar import FULL_TIME
+from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance
-from gnnteam.formation.staffing.solver.moves import SEATS, State
-from gnnteam.formation.staffing.solver.turns import Clock, run_turns, terms_for, turns_for
+from gnnteam.formation.staffing.solver.moves import State
+from gnnteam.formation.staffing.solver.turns import run_turns, terms_for, turns_for
 
 FIRST_STEP, LAST_STEP = 0.7, 0.02
 MOMENTUM = 0.7
@@ -90,56 +89,3 @@ class Rents:
         tangent = instance.model.scores.crowding @ (self._load - instance.booked) ** 2
         rent = np.einsum("pt,pt->", self.rates, instance.capacity, dtype=float)
         return float(gains + rent + self.score * tangent)
-
-    def start_from_shortages(self, fillable: np.ndarray, clock: Clock) -> None:
-        """Where a whole role is short of time, begin with the rents that a linear program gives.
-
-        Subgradient steps find them slowly, since they have to rise for everybody at once. The
-        program takes each role's time as one stock, and knows no rule but that each project fills
-        at most its ``fillable`` seats.
-        """
-        from scipy.optimize import linprog  # Slow to load.
-
-        groups, projects = self.instance.model.groups, self.instance.model.projects
-        roles, draws = _stocks(self.instance)
-        supply = np.array([self.instance.capacity[role].sum(axis=0) for role in roles]) / FULL_TIME
-        stock, group = np.nonzero(draws)
-        periods, seats = supply.shape[1], np.diff(groups.first_seat)
-        # A row says by how much a stock's use, with its idle time, changes from one period on.
-        edges = np.append(
-            projects.start[groups.project[group]], projects.stop[groups.project[group]]
-        )
-        rows, shares = np.tile(stock, 2) * (periods + 1) + edges, groups.units[group] / FULL_TIME
-        shape = len(roles) * (periods + 1), len(seats)
-        use = coo_array((np.append(shares, -shares), (rows, np.tile(group, 2))), shape)
-        changes = np.diff(supply, prepend=0, append=0).ravel()
-        if np.all((use @ seats - changes).cumsum() <= 1e-6):
-            return
-        idle = np.arange(supply.size)
-        rows = idle + idle // periods
-        steps = np.repeat([1.0, -1.0], len(idle)), (np.append(rows, rows + 1), np.tile(idle, 2))
-        of_project = np.ones(len(seats)), (groups.project, np.arange(len(seats)))
-        result = linprog(
-            np.append(-self.weights[groups.project, SEATS], np.zeros(len(idle))),
-            A_ub=coo_array(of_project, (len(fillable), len(seats) + len(idle))),
-            b_ub=fillable,
-            A_eq=hstack([use, coo_array(steps, (shape[0], len(idle)))]),
-            b_eq=changes,
-            bounds=[*((0, most) for most in seats), *[(0, None)] * len(idle)],
-            options={"time_limit": clock.seconds_left / 2},
-        )
-        if result.success:
-            rates = result.lower.marginals[len(seats) :].reshape(supply.shape) / FULL_TIME
-            self.rates += (roles.T @ rates.clip(0)).astype(np.float32)
-        else:
-            clock.timed_out = True
-
-
-def _stocks(instance: Instance) -> tuple[np.ndarray, np.ndarray]:
-    """Stock x person, for each role and for everybody; and stock x group, who must draw on it."""
-    groups = [group for rules in instance.rules for group in rules.groups]
-    roles = {group.role: group.having_role for group in groups}
-    roles[None] = np.ones(len(instance.booked), bool)
-    marks, numbers = np.array(list(roles.values())), {role: n for n, role in enumerate(roles)}
-    within = ~(~marks @ marks.T)
-    return marks, within[:, [numbers[group.role] for group in groups]]

@@ -1,11 +1,11 @@
 """Runs the compiled steps of the search, within the time that is left."""
 
-from collections.abc import Iterator
 from time import monotonic
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.model import Model
 from gnnteam.formation.staffing.solver.moves import (
     GOALS,
@@ -19,54 +19,6 @@ from gnnteam.formation.staffing.solver.moves import (
 NODES = 1_000
 FRESH_SEATS = 4
 CALL_SECONDS = 0.01
-# The share of a stage's time, at either end, that is no reason to hurry.
-GRACE = 0.1
-
-
-class Clock:
-    """A time limit, of which each stage of the search may use a share.
-
-    Attributes:
-        timed_out: whether any stage was cut short.
-    """
-
-    def __init__(self, seconds: float) -> None:
-        self.limit, self._began, self.timed_out = seconds, monotonic(), False
-        self._deadline = self._began + seconds
-
-    @property
-    def elapsed(self) -> float:
-        return monotonic() - self._began
-
-    @property
-    def seconds_left(self) -> float:
-        """For the present stage."""
-        return max(self._deadline - monotonic(), 0.0)
-
-    def extend(self, seconds: float) -> None:
-        self.limit += seconds
-        self._deadline += seconds
-
-    def allow(self, share: float) -> None:
-        """Begin a stage that may take this share of the time that is left."""
-        self._deadline = monotonic() + share * (self.limit - self.elapsed)
-
-    def rounds(self, count: int) -> Iterator[float]:
-        """How far along each round of a stage is, from 0 to 1. It skips ahead to end in time."""
-        began, allowed = monotonic(), self.seconds_left
-        for done in np.linspace(0, 1, count):
-            if self.is_up():
-                return
-            due = ((monotonic() - began) / allowed - GRACE) / (1 - 2 * GRACE)
-            self.timed_out |= bool(due > done)
-            yield min(max(done, due), 1.0)
-            if due >= 1:
-                return
-
-    def is_up(self) -> bool:
-        is_up = monotonic() >= self._deadline
-        self.timed_out |= is_up
-        return is_up
 
 
 def terms_for(model: Model, state: State, weights: np.ndarray, nodes: int = NODES) -> Terms:
@@ -90,6 +42,13 @@ def turns_for(projects: np.ndarray, **columns: ArrayLike) -> Turns:
     )
 
 
+def compile_kernel(model: Model, state: State) -> None:
+    """Compile it, or load it from the cache, by taking one turn in ``state``."""
+    take_turns.compile()
+    terms = terms_for(model, state, np.zeros(GOALS), nodes=1)
+    run_turns(model, state, terms, turns_for(np.zeros(1)))
+
+
 def run_turns(
     model: Model, state: State, terms: Terms, turns: Turns, clock: Clock | None = None
 ) -> np.ndarray:
@@ -97,13 +56,12 @@ def run_turns(
 
     The turns are taken in batches, whose size has no effect on the result.
     """
-    bounds, done, size = np.full(len(turns.project), np.inf), 0, 4
+    bounds, done, size = np.full(len(turns.project), np.inf), 0, 1
     scratch = scratch_for(model, state)
     while done < len(bounds) and not (clock and clock.is_up()):
         batch, began = slice(done, done + size), monotonic()
-        take_turns(
-            model, state, terms, Turns(*(column[batch] for column in turns)), scratch, bounds[batch]
-        )
+        own = Turns(*(column[batch] for column in turns))
+        take_turns(model, state, terms, own, scratch, bounds[batch])
         done += size
         size = size * 4 if monotonic() - began < CALL_SECONDS else size
     return bounds

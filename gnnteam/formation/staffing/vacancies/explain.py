@@ -11,8 +11,8 @@ from gnnteam.formation.checker.plans import PlanChecker
 from gnnteam.formation.staffing.applying import apply_remedy
 from gnnteam.formation.staffing.plan import Assignment, Cause, EmptySeat, Remedy
 from gnnteam.formation.staffing.problem import StaffingProblem
+from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance
-from gnnteam.formation.staffing.solver.turns import Clock
 from gnnteam.formation.staffing.vacancies.hires import hires_for
 from gnnteam.formation.staffing.vacancies.reasons import why_empty
 from gnnteam.formation.staffing.vacancies.remedies import Remedies
@@ -37,28 +37,37 @@ def explain_empty_seats(
         vacancy, hires = vacancies[index], hires_for(vacancies[index])
         for seat, group in vacancy.empty_seats():
             reasons[index, seat] = why_empty(vacancy, seat, group)
-            remedies[index, seat] += [hires[seat]] if trial.passes(vacancy, hires[seat]) else []
-    done = 0
-    for done, index in enumerate(_in_time(urgent, clock), 1):  # noqa: B007
-        vacancy, finder = vacancies[index], Remedies(vacancies[index])
-        for group in vacancy.rules.groups:
-            if empty := [seat for seat in group.seats if vacancy.team[seat] < 0]:
-                found = [r for r in finder.for_group(group) if trial.passes(vacancy, r)]
-                for seat in empty:
-                    remedies[index, seat][:0] = [r for r in found if r.team[seat].expert]
+            if trial.passes(vacancy, hires[seat]):
+                remedies[index, seat].append(hires[seat])
+    served = 0
+    for index in _in_time(urgent, clock):
+        for seat, remedy in _other_remedies(vacancies[index], trial):
+            remedies[index, seat].append(remedy)
+        served += 1
     firsts = np.cumsum([0, *map(len, teams)]).tolist()
-    return tuple(
+    seats = tuple(
         EmptySeat(
             firsts[index] + seat,
             vacancy.project.id,
             vacancy.project.seats[seat].role,
             *reasons.get((index, seat), UNEXPLAINED),
             tuple(vacancy.rules.skills[skill] for skill in skills),
-            tuple(remedies[index, seat]),
+            tuple(sorted(remedies[index, seat], key=lambda remedy: remedy.kind == "hire")),
         )
         for index, vacancy in vacancies.items()
         for seat, skills in sorted(vacancy.skills.items())
-    ), done == len(short)
+    )
+    return seats, served == len(short)
+
+
+def _other_remedies(vacancy: Vacancy, trial: "_Trial") -> Iterator[tuple[int, Remedy]]:
+    """Those other than a hire, each with an empty seat that it fills."""
+    remedies = Remedies(vacancy)
+    for group in vacancy.rules.groups:
+        empty = [seat for seat in group.seats if vacancy.team[seat] < 0]
+        for remedy in remedies.for_group(group) if empty else ():
+            if trial.passes(vacancy, remedy):
+                yield from ((seat, remedy) for seat in empty if remedy.team[seat].expert)
 
 
 def _in_time(indexes: list[int], clock: Clock) -> Iterator[int]:
