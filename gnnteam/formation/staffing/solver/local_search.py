@@ -81,6 +81,7 @@ class LocalSearch:
         """
         state, (rounds, first, last, step) = self.instance.empty_state(), schedule
         terms = terms_for(self.model, state, rents.weights)._replace(score=rents.score)
+        terms.claims[:] = np.sqrt(rents.weights[:, SEATS] / rents.weights[:, SEATS].min())
         for progress in self.clock.rounds(rounds):
             penalty = self.instance.unit * first * (last / first) ** progress
             projects, salt = self.rng.permutation(self.order), self.rng.integers(2**30)
@@ -89,7 +90,9 @@ class LocalSearch:
             if state.free.min() >= 0:
                 break
             rents.adjust(rents.excess(state), step)
-        return self._without_clashes(state, pinned)
+        state = self._without_clashes(state, pinned)
+        self.finish(state)
+        return state
 
     def shake(
         self,
