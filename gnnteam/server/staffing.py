@@ -21,7 +21,7 @@ from gnnteam.server.responses import OR_BUSY, OR_CSV, Current, Format, csv_respo
 from gnnteam.server.served import Served
 from gnnteam.server.solving import solve_for
 from gnnteam.server.staffing_files import UploadedProjects
-from gnnteam.server.staffing_replies import plan_reply
+from gnnteam.server.staffing_replies import plan_download, plan_reply
 
 PLANS_KEPT = 16
 # No text cell has it, so that a list's items stay whole whatever they hold.
@@ -43,7 +43,7 @@ async def staff(
     job, notes, shown = await run_in_threadpool(_prepare, body, served)
     pool = served.composer.pool
     plan = job.present(await solve_for(request, pool, job), pool, notes)
-    recent[key] = table = plan.to_table()
+    recent[key] = table = plan_download(plan)
     if len(recent) > PLANS_KEPT:
         del recent[next(iter(recent))]
     if format == "csv":

@@ -47,6 +47,12 @@ def plan_reply(plan: StaffingPlan, shown: set[Booking], columns: Collection[str]
     }
 
 
+def plan_download(plan: StaffingPlan) -> pa.Table:
+    """The plan's table, and people's names last, since the page shows no ids."""
+    table, names = plan.to_table(), [seat["name"] for seat in plan.seats]
+    return table.append_column("name", pa.array(names, pa.string())) if any(names) else table
+
+
 def _remedy(
     plan: StaffingPlan, project: Project, seat: EmptySeat, remedy: Remedy, shown: set[Booking]
 ) -> dict[str, Any]:

@@ -43,7 +43,9 @@ def test_a_reply_can_be_sent_back_and_downloaded(agency):
     body = {"projects": [SHOP, BILLING], "previous": plan["seats"], "without": ["dee"]}
     [change] = staffed(agency, **body)["changes"]
     assert (change["before"], change["after"]) == ("dee", "soren")
-    assert '"Shop","Designer","soren"' in agency.post("/staff?format=csv", json=body).text
+    row = agency.post("/staff?format=csv", json=body).text.splitlines()[2]
+    assert row.startswith('"Shop","Designer","soren"')
+    assert row.endswith('"Søren Holm"')
 
 
 def test_a_remedys_changes_fill_the_seat(agency):
