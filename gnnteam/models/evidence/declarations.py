@@ -60,8 +60,9 @@ class Matches:
 
 
 class Declarations:
-    """A declared skill counts by its level, divided by one plus the expert's teams with it.
+    """Matches requests with what experts declare.
 
+    A declared skill counts by its level, divided by one plus the expert's teams with it.
     It therefore counts in full for a newcomer and for a veteran's new skill, and fades as past
     teams take over. All who match a request share at most one seat.
 

@@ -1,4 +1,4 @@
-"""What an index says about a batch of requests."""
+"""The near teams, matching declarations, roles and chosen members of a batch of requests."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -91,8 +91,8 @@ class Evidence:
     def _read_texts(self, requests: Requests) -> tuple[csr_array, csr_array]:
         """Requests x the joint search's words, and requests x the teams near in meaning.
 
-        A text that a model has understood keeps its unknown words, as the one that no team has.
-        Its few known words then count for no more than their part of it.
+        A text that a model has understood keeps its unknown words, in a last column that no team
+        has. Its few known words then count for no more than their part of it.
         """
         index, count = self.index, len(requests)
         related = csr_array((count, len(index.teams)), dtype=np.float32)

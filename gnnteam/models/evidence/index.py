@@ -21,7 +21,7 @@ from gnnteam.models.evidence.texts import TeamWords, with_implied_skills
 
 
 class EvidenceIndex:
-    """Nothing here is learned, and each part is built when a request first needs it.
+    """What ``path`` and ``knn`` search. Nothing is learned, and each part is built at first use.
 
     Args:
         weights: what each team's vote weighs.
@@ -54,7 +54,7 @@ class EvidenceIndex:
 
     @cached_property
     def joint_sets(self) -> JointSets:
-        """Its words end in one that no team has, which stands for a text of unknown words."""
+        """Its words have a last column that no team has, for a request's unknown words."""
         words = self.team_words
         parts, (count, width) = (words.data, words.indices, words.indptr), words.shape
         fields = Fields(self.skills, self.context.of_teams, csr_array(parts, (count, width + 1)))

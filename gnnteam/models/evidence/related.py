@@ -17,7 +17,7 @@ MEANING_POWER = 2
 
 
 def added_by_meaning(related: csr_array, asked: csr_array, known: csr_array) -> csr_array:
-    """For each pair in ``related``: the share of the gap from their words' cosine to 1.
+    """For each pair in ``related``: (1 - their words' cosine) times their squared meaning.
 
     Identical texts so stay at 1, and texts with no word in common are as near as their meaning.
 

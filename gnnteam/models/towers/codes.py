@@ -32,7 +32,8 @@ def with_codes(encoder: Weights, teams: Teams) -> Weights:
     if TERMS not in settings or VOTES not in settings or len(tensors[TERMS]) < FEWEST_TERM_ROWS:
         return encoder
     size = tensors["experts"].shape[1]
-    wide = {n: functional.pad(tensors[n], (0, size)) for n in ("experts", "places") if n in tensors}
+    padded = sorted(tensors.keys() & {"experts", "places"})
+    wide = {name: functional.pad(tensors[name], (0, size)) for name in padded}
     counts = column_counts(teams.skills)
     idf = np.log1p(len(teams) / counts.clip(min=1)) * (counts > 0)
     idf /= np.sqrt((counts @ idf**2 + 1e-9) / (counts.sum() + 1e-9))

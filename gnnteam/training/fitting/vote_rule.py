@@ -57,7 +57,7 @@ def choose_vote_rule(network: "GraphModel", parts: Sequence[HeldOut]) -> None:
 
 @dataclass(frozen=True)
 class Election:
-    """All that decides the validation requests' top tens under any rule.
+    """The validation requests' searches, kept so that any rule is scored without a new one.
 
     Attributes:
         gaps: request x voter, how far each near one is behind the nearest.
