@@ -68,3 +68,18 @@ def test_the_credits_of_past_teams_add_up_to_the_score(shared_run, parts, chosen
     [scores] = scorer.score_all(scorer.encode(request))
     np.testing.assert_allclose(credits.sum(1), scores, atol=1e-5)
     assert ((credits.numpy() > 0) <= teams.members[rows.numpy()].toarray().T).all()
+
+
+def test_only_a_text_alone_takes_the_text_power(small_teams):
+    whole = Requests.of_teams(small_teams.take(np.arange(6)), small_teams)
+    keeps_skills = np.arange(6) % 2 == 0
+    requests = with_parts(whole, keeps_skills, text=True, context=False)
+
+    def scores(*powers):
+        settings = {"power": 4, "length_power": 0.25, "recency": 0, "text": True}
+        weights = Weights("knn", settings=settings | {"joint": (1, 1, *powers)})
+        scorer = KnnScorer(weights, small_teams, CPU)
+        return scorer.score_all(scorer.encode(requests)).numpy()
+
+    assert not np.allclose(scores(8)[~keeps_skills], scores(2)[~keeps_skills])
+    np.testing.assert_allclose(scores(8, 2), np.where(keeps_skills[:, None], scores(8), scores(2)))

@@ -24,7 +24,7 @@ TEXT_WEIGHTS = (2, 1, 0.4, 0.1)
 CONTEXT_WEIGHTS = (1, 2, 0.4, 0.1)
 POWERS = (5.0, 8.0, 3.0)
 # A text alone says less than a whole request, so more teams should have a say.
-TEXT_POWERS = (3.0, 5.0, 2.0)
+TEXT_POWERS, LARGE_TEXT_POWER = (3.0, 5.0, 2.0), 5.0
 
 
 class JointWeights(NamedTuple):
@@ -71,6 +71,9 @@ def weigh_fields(teams: Teams, text: bool, context: tuple[str, ...]) -> JointWei
     best = max(scores, key=scores.__getitem__)
     if not text:
         return best
+    if len(voting) < len(teams):
+        # A sample lacks most of the nearest texts, and so would choose too low a power.
+        return best._replace(text_power=LARGE_TEXT_POWER)
     by_text = ndcgs_of(texts * hears, TEXT_POWERS)
     return best._replace(text_power=max(by_text, key=by_text.__getitem__))
 
