@@ -6,7 +6,9 @@ from dataclasses import replace
 from gnnteam.formation.objectives import OBJECTIVES
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.problem import Problem
-from gnnteam.formation.relaxations import Rule, Skills, Step, rules_of
+from gnnteam.formation.relaxations import rules_of
+from gnnteam.formation.relaxations.base import Rule, Step
+from gnnteam.formation.relaxations.skills import Skills
 from gnnteam.formation.remedies import Cause, Remedy, changed_fields
 from gnnteam.formation.request import Request
 

@@ -164,7 +164,7 @@ def _values(problem: Problem, team: Team, everybody: Team, measure_all: bool) ->
             if isinstance(objective, Steiner):
                 if math.isfinite(weight := values.get("spanning-tree", math.inf)):
                     objective.remember(team, Tree(weight, team))
-                objective.refine(team)
+                objective.estimate(team)
             on_ties = objective.connected or isinstance(objective, Density)
             values[name] = objective.sign * objective.cost(everybody if on_ties else team)
     return values

@@ -21,6 +21,7 @@ from gnnteam.formation.pool import Pool
 from gnnteam.formation.request import Request
 from gnnteam.formation.task import Task, Team, as_team
 
+TREE_OBJECTIVES = {"steiner", "spanning-tree", "temporal", "edge-sum"}
 ASSIGNING = ("sum-distances", "leader-distance")
 
 
@@ -96,6 +97,11 @@ class Problem:
     def linear(self) -> bool:
         """Whether the total is a sum over the people of the team."""
         return all(isinstance(self.used[name], PerPerson) for name in self.factors)
+
+    @property
+    def is_one_tree(self) -> bool:
+        """Whether the total is the weight of a tree, or close to it."""
+        return len(self.factors) == 1 and self.factors.keys() <= TREE_OBJECTIVES
 
     @property
     def outside_tree(self) -> Steiner | None:

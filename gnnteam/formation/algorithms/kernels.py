@@ -62,7 +62,8 @@ class Kernel(Generic[Arguments, Result]):
         while _unregistered_helpers:
             register_jitable(forceinline=True)(_unregistered_helpers.pop())
         if self._compiled is None:
-            self._compiled = numba.njit(cache=True, _nrt=self._allocates)(self._function)
+            options: dict[str, Any] = {"cache": True, "_nrt": self._allocates}
+            self._compiled = numba.njit(**options)(self._function)
 
     def _is_light(self, args: tuple[Any, ...]) -> bool:
         largest = max(arg.size for arg in args if isinstance(arg, np.ndarray))

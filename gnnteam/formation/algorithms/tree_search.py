@@ -54,7 +54,7 @@ def lightest_trees(
         if effort.timed:
             search.prove(int(effort.seconds_left / 2 * PROOF_WORK_PER_SECOND))
             search.improve(effort, share=1)
-        elif few and not effort.brief:
+        elif few and not effort.brief and len(network.cost) <= LARGE_NETWORK_ARCS:
             search.prove(PROOF_WORK)
     return sorted(search.trees), search.bound
 

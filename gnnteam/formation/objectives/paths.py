@@ -42,11 +42,15 @@ class Steiner(TreeCost):
 
     def tree(self, team: Team) -> Tree:
         if team not in self._trees:
-            if len(self.network.cost) <= LARGE_NETWORK_ARCS:
-                self.refine(team)
-            else:
-                self.remember(team, steiner_tree(self.network, team))
+            self.estimate(team)
         return self._trees[team]
+
+    def estimate(self, team: Team) -> None:
+        """Find a light tree. In a large network the greedy one has to do."""
+        if len(self.network.cost) <= LARGE_NETWORK_ARCS:
+            self.refine(team)
+        else:
+            self.remember(team, steiner_tree(self.network, team))
 
     def remember(self, team: Team, tree: Tree) -> None:
         self._trees[team] = min(self._trees.get(team, tree), tree)

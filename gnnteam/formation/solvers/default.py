@@ -24,7 +24,6 @@ LAGRANGIAN_STEPS = 400
 SMALL_CORE_CELLS = 6000
 COVERS_RATED = 30
 STEPS_PER_SEAT = 50
-TREE_OBJECTIVES = {"steiner", "spanning-tree", "temporal", "edge-sum"}
 
 
 def solve(problem: Problem, top: int, effort: Effort, rng: np.random.Generator) -> float:
@@ -77,8 +76,12 @@ def search_budget(problem: Problem) -> int:
         return 60
     if problem.used.keys() <= {"match", "size"}:
         return min(STEPS_PER_SEAT * max(len(problem.task.seats), 3), 1500)
-    # Costs on the team's own ties are quick to rate and hard to lower.
-    return 1500 if size <= MEDIUM_POOL else 1000 if problem.connected else 300
+    if size <= MEDIUM_POOL:
+        return 1500
+    # A cost on paths through a large network takes a search from each new person.
+    if problem.reachable:
+        return 200 if problem.connected else 100
+    return 300
 
 
 class _Search:
@@ -109,7 +112,7 @@ class _Search:
         problem = self.problem
         if not problem.task.skills:
             return False
-        if len(problem.factors) == 1 and problem.factors.keys() <= TREE_OBJECTIVES:
+        if problem.is_one_tree:
             needs = problem.task.needs
             trees, bound = lightest_trees(problem.network, needs, self.effort, self.rng)
             self.bound = max(self.bound, bound)

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from gnnteam.formation.algorithms.effort import Effort
-from gnnteam.formation.algorithms.tree_search import lightest_trees
+from gnnteam.formation.algorithms.tree_search import LARGE_NETWORK_ARCS, lightest_trees
 from gnnteam.formation.problem import Problem
 from gnnteam.formation.solvers.classical import CLASSICAL, stars
 
@@ -39,10 +39,11 @@ def seed_from_network(problem: Problem, rng: np.random.Generator) -> None:
     if not task.skills:
         return
     if problem.used.keys() & {"diameter", "network-diameter"}:
+        centres = CENTRES // 2 if len(problem.route.cost) > LARGE_NETWORK_ARCS else CENTRES
         distances = problem.route.distances_to(task.holds)
         for merit in (distances.max(axis=0), distances.sum(axis=0)):
-            for team in islice(stars(problem, problem.route, merit), CENTRES):
+            for team in islice(stars(problem, problem.route, merit), centres):
                 problem.rate(team)
-    if problem.connected:
+    if problem.connected and not problem.is_one_tree:  # Then those trees are rated already.
         for tree in lightest_trees(problem.route, task.needs, Effort(brief=True), rng)[0]:
             problem.rate(tree.people)
