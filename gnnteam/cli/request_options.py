@@ -9,6 +9,7 @@ import click
 
 from gnnteam.cli.option_groups import option_group
 from gnnteam.cli.options import as_list, as_mapping, split_items
+from gnnteam.errors import DataError
 
 if TYPE_CHECKING:
     from gnnteam.data.tables.column import Kind
@@ -32,7 +33,11 @@ def _typed(kind: "Kind", metavar: str, help_text: str) -> dict[str, Any]:
         from gnnteam.data.tables.reading import convert_column
 
         column = Column(str(option.name), kind)
-        return convert_column(pa.chunked_array([[text]]), column, Path(option.opts[0]))[0].as_py()
+        try:
+            return convert_column(pa.chunked_array([[text]]), column, Path())[0].as_py()
+        except DataError:
+            example = "2027-03-01" if metavar == "DATE" else "0.5 or 50%"
+            raise click.BadParameter(f"{text!r} is not clear; write it like {example}") from None
 
     return {"metavar": metavar, "callback": read, "help": help_text}
 

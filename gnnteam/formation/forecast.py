@@ -23,7 +23,7 @@ class UsualTeam:
         return named + (None,) * (self.size - len(named))
 
     def __str__(self) -> str:
-        roles = ", ".join(f"{count} {role}" for role, count in self.roles.items())
+        roles = "; ".join(f"{role}={count}" for role, count in self.roles.items())
         people = "1 person" if self.size == 1 else f"{self.size} people"
         return f"{people} ({roles})" if roles else people
 

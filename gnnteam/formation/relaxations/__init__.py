@@ -1,29 +1,10 @@
 """The ways in which each rule of a request can be loosened."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import date
-from decimal import ROUND_CEILING, Context, Decimal
-from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.formation.objectives import OBJECTIVES
 from gnnteam.formation.pool import Pool
-from gnnteam.formation.problem import Problem
-from gnnteam.formation.relaxations.base import (
-    MOST_NAMED,
-    SINGLES_TRIED,
-    Rule,
-    Solve,
-    Step,
-    less,
-    quoted,
-)
+from gnnteam.formation.relaxations.base import Rule, Solve
 from gnnteam.formation.relaxations.limits import (
     Limit,
     MinSize,
@@ -34,8 +15,7 @@ from gnnteam.formation.relaxations.limits import (
 )
 from gnnteam.formation.relaxations.people import Apart, Exclusions, MaxLoad, Period, Pins, Place
 from gnnteam.formation.relaxations.skills import Holders, MinLevel
-from gnnteam.formation.remedies import Remedy
-from gnnteam.formation.request import EVERY_SKILL, Quota, Request
+from gnnteam.formation.request import Request
 
 
 def rules_of(pool: Pool, request: Request, solve: Solve) -> list[Rule]:
