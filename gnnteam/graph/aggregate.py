@@ -73,7 +73,9 @@ class _UnitBags(torch.autograd.Function):
         sums = bags.times(x.detach())
         scales = 1 / torch.linalg.vector_norm(sums, dim=1).float().clamp(min=1e-4)
         ctx.bags, ctx.weights = bags, bags.values * scales.index_select(0, bags.row)
-        return sums.mul_(scales[:, None].to(sums.dtype))
+        scales = scales[:, None].to(sums.dtype)
+        # Compiled, torch 2.11 loses the gradient of a result that was changed in place.
+        return sums * scales if torch.compiler.is_compiling() else sums.mul_(scales)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
