@@ -270,7 +270,7 @@ class About(BaseModel):
     )
     features: list[str] = Field(
         description="Of explain, text (the model reads it), "
-        "location, regions, near, timezone and period."
+        "location, regions, near, timezone, period and plans."
     )
     context: list[str] = Field(description="The columns of `given` that the model reads.")
     roles: list[str] = Field(description="What `role` may be.")

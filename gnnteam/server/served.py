@@ -116,6 +116,7 @@ class Served:
             "regions": "location" in usable,
             "near": {"lat", "lon"} <= usable,
             "timezone": "timezone" in usable,
+            "plans": not disclosure.hides_time,
             "period": has_calendars and not disclosure.hides_time,
         }
         objectives, seats, quotas, hidden = [], [], {}, disclosure.hides_roles

@@ -13,6 +13,7 @@ WORK = [
     ("Data lake", "Nightly pipelines.", ["python", "H01M10/44"], ("lukasz", "x/similar"), "dee"),
     ("Careers site", "Job adverts.", ["Résumé", "Search, ranking"], ("..", "ann"), "soren"),
 ]
+ROLES = ["Developer", "Designer", "Tester"]
 CLIENTS = ["Acme Holdings", "Zenith"]
 # Id, name, role, location, price and declared skills. Only Cobb knows COBOL, and Nina is new.
 PEOPLE = [
@@ -35,23 +36,15 @@ ann,Secret merger,2031-03-01,2031-06-30,40%
 """
 
 
+def past_team(number):
+    (title, text, skills, developers, designer), client = WORK[number % 4], number // 4 % 2
+    members = [developers[client], designer, f"t{number // 8}"]
+    about = {"id": f"p{number}", "title": title, "text": text, "year": 2020 + number // 24}
+    return about | {"Client": CLIENTS[client], "skills": skills, "members": members, "roles": ROLES}
+
+
 def agency_teams():
-    rows = []
-    for number in range(96):
-        title, text, skills, developers, designer = WORK[number % 4]
-        client = number // 4 % 2
-        rows.append(
-            {
-                "id": f"p{number}",
-                "title": title,
-                "text": text,
-                "year": 2020 + number // 24,
-                "Client": CLIENTS[client],
-                "skills": skills,
-                "members": [developers[client], designer, f"t{number // 8}"],
-                "roles": ["Developer", "Designer", "Tester"],
-            }
-        )
+    rows = list(map(past_team, range(96)))
     columns = "id", "name", "role", "location", "price", "skills"
     people = [
         dict(zip(columns, person, strict=True)) | {"since": date(2020, 1, 1)} for person in PEOPLE

@@ -93,10 +93,10 @@ def test_changed_bookings_are_a_new_state_and_damaged_ones_are_not(
     assert (watched.current.state != before.state, len(watched.current.booking_rows)) == (True, 3)
 
 
-def test_protected_working_time_is_kept_to_and_never_told(serve, agency_run):
+def test_protected_working_time_is_never_told(serve, agency_run):
     with serve(agency_run.path, disclosure=Disclosure(protected=("since",))) as client:
-        assert "period" not in client.get("/run").json()["features"]
+        assert not {"period", "plans"} & set(client.get("/run").json()["features"])
         assert client.post("/labels", json={"experts": ["ann"]} | MARCH).status_code == 403
         assert client.post("/form", json={"skills": ["Swift"]} | MARCH).status_code == 403
         early = {"id": "Early", "start": "2019-01-01", "end": "2019-01-31", "size": 1}
-        assert client.post("/staff", json={"projects": [early]}).json()["summary"]["filled"] == 0
+        assert client.post("/staff", json={"projects": [early]}).status_code == 403

@@ -11,8 +11,8 @@ export const get = async (path, query = {}, signal = null) =>
 export const post = async (path, body, signal = null) =>
   (await send(path, { ...posting(body), signal })).json();
 
-export const postForFile = async (path, body, format) =>
-  (await send(`${path}?format=${format}`, posting(body))).blob();
+export const postForCsv = async (path, body) =>
+  (await send(`${path}?format=csv`, posting(body))).blob();
 
 let checking;
 

@@ -30,20 +30,25 @@ export function offerContext() {
   contextColumns = JSON.stringify(run.context);
   $("#context").replaceChildren(...run.context.map((column, n) => {
     const input = h("input", { id: `given-${n}`, maxlength: 1000, placeholder: "Any" }), name = `given:${column}`;
-    const field = h("div", { class: "field" }, h("label", { for: input.id }, column), input, h("ul", { class: "chips", "aria-label": `Chosen: ${column}` }));
-    nameBox(input, { complete: completeFrom("context", { column }), add: (added) => change({ [name]: plus(name, ...added) }) });
+    const field = h("div", { class: "field" },
+      h("label", { for: input.id }, column), input, h("ul", { class: "chips", "aria-label": `Chosen: ${column}` }));
+    const add = (added) => change({ [name]: plus(name, ...added) });
+    nameBox(input, { complete: completeFrom("context", { column }), add });
     return field;
   }));
 }
 
 export function drawChips() {
-  const skill = (kind) => (name) =>
-    chip([skillLabel(name), isUnknownSkill(name) && tag("unknown", "doubt")], `Remove ${name}`, () => change(withoutSkills([name])), kind);
+  const skill = (kind) => (name) => {
+    const label = [skillLabel(name), isUnknownSkill(name) && tag("unknown", "doubt")];
+    return chip(label, `Remove ${name}`, () => change(withoutSkills([name])), kind);
+  };
   show($("#skills"), addedSkills().map(skill()), describedSkills().map(skill("guessed")));
   $("#guessed").hidden = !describedSkills().length;
 
-  const values = (name, read) => read().map((item) => chip(item, `Remove ${item}`, () => change({ [name]: read().filter((each) => each !== item) })));
-  run.context.forEach((column, n) => show($(".chips", $("#context").children[n]), values(`given:${column}`, () => list(`given:${column}`))));
+  const values = (name, read = () => list(name)) => read().map((item) =>
+    chip(item, `Remove ${item}`, () => change({ [name]: read().filter((each) => each !== item) })));
+  run.context.forEach((column, n) => show($(".chips", $("#context").children[n]), values(`given:${column}`)));
   show($("#regions"), values("region", regions));
   if (regions().length) $("#regions").closest("details").open = true;
 
@@ -62,5 +67,8 @@ const findPeople = async (q, signal) =>
   }));
 
 nameBox($("#skill"), { complete: completeSkill, add: (added) => change(withSkills(added)) });
-nameBox($("#region"), { complete: completeFrom("places", { matches: true }), add: (added) => change({ region: [...regions(), ...added] }) });
+nameBox($("#region"), {
+  complete: completeFrom("places", { matches: true }),
+  add: (added) => change({ region: [...regions(), ...added] }),
+});
 picker($("#person"), { suggest: findPeople, choose: (item) => openProfile(item.expert) });

@@ -17,7 +17,9 @@ export const OBJECTIVES = new Map(Object.entries({
   timezone: ["Closest time zones", "Hours apart"],
 }));
 /** A field, and the one without which it means nothing. */
-const NEEDS = { within_km: "near", overlap_hours: "timezone", seats: "quota", start: "end", end: "start", allocation: "start" };
+const NEEDS = {
+  within_km: "near", overlap_hours: "timezone", seats: "quota", start: "end", end: "start", allocation: "start",
+};
 const HALF_A_DATE = "…";
 
 const form = $("#request");
@@ -32,11 +34,16 @@ const seatCount = () => run.seats.reduce((sum, role) => sum + (amount(`role:${ro
 
 /** A field for the number of people in each role. */
 export const seatFields = () => run.seats.map((role) =>
-  h("label", {}, role, h("input", { name: `role:${role}`, inputmode: "numeric", "data-range": "0 100", placeholder: "0", autocomplete: "off" })));
+  h("label", {}, role,
+    h("input", { name: `role:${role}`, inputmode: "numeric", "data-range": "0 100", placeholder: "0" })));
 
 /** Offer what this run's data supports, and nothing else. */
 export function offerControls() {
-  const supported = [...run.features, ...run.objectives.filter((name) => name === "price"), ...["roles", "seats"].filter((name) => run[name].length)];
+  const supported = [
+    ...run.features,
+    ...run.objectives.filter((name) => name === "price"),
+    ...["roles", "seats"].filter((name) => run[name].length),
+  ];
   for (const each of document.querySelectorAll("[data-needs]")) {
     each.hidden = !each.dataset.needs.split(" ").some((name) => supported.includes(name));
   }
@@ -44,7 +51,9 @@ export function offerControls() {
     const menu = form.elements[name];
     show(menu, menu.options[0].cloneNode(true), options.map(([value, label = value]) => h("option", { value }, label)));
   };
-  offer("objective", [...OBJECTIVES].filter(([name]) => run.objectives.includes(name)).map(([name, [label]]) => [name, label]));
+  offer("objective", [...OBJECTIVES]
+    .filter(([name]) => run.objectives.includes(name))
+    .map(([name, [label]]) => [name, label]));
   offer("role", run.roles.map((name) => [name]));
   offer("groups", run.groups.map((name) => [name]));
   offer("method", run.methods.map((name) => [name]));
@@ -76,19 +85,21 @@ export function checkControls() {
   const offered = [...run.seats.map((role) => `role:${role}`), ...run.context.map((column) => `given:${column}`)];
   const strays = names().filter((name) => /^(role|given):/.test(name) && !offered.includes(name));
   if (list("region").length && !run.features.includes("regions")) strays.push("region");
-  return [...mistakes.filter(Boolean), ...strays.map((name) => ({ name, message: `This data has no ${quoted(name.replace(/^\w+:/, ""))}` }))];
+  const lacking = (name) => ({ name, message: `This data has no ${quoted(name.replace(/^\w+:/, ""))}` });
+  return [...mistakes.filter(Boolean), ...strays.map(lacking)];
 }
 
 function mistakeIn(control, text) {
   if (!text) return null;
   const { name } = control, label = quoted(labelOf(control));
   if (control.closest("[data-needs][hidden]")) return `${label} cannot be used with this data`;
-  if (control.options && ![...control.options].some((option) => option.value === text)) return `${label} has no choice ${quoted(text)}`;
+  const choices = control.options && [...control.options].map((option) => option.value);
+  if (choices && !choices.includes(text)) return `${label} has no choice ${quoted(text)}`;
   const misfit = misfitIn(control, text);
   if (misfit) return misfit;
   if (NEEDS[name] && !value(NEEDS[name])) return `${label} also needs ${labelled(NEEDS[name])}`;
   if (name === "max_size" && amount(name) < amount("min_size")) return `${label} is below ${labelled("min_size")}`;
-  if (name === "max_size" && amount(name) < seatCount()) return `${label} is below the ${seatCount()} seats under “Roles”`;
+  if (name === "max_size" && amount(name) < seatCount()) return `${label} is below the seats under “Roles”`;
   if (name === "end" && isDay(value("start")) && text < value("start")) return `${label} is before ${labelled("start")}`;
   return null;
 }
@@ -129,6 +140,6 @@ form.addEventListener("change", ({ target }) => {
   const isUnfinished = target.type === "date" && !isDay(target.value); // It reports every digit of a year.
   if (target.name && !isUnfinished) commit(target);
 });
-form.addEventListener("focusout", ({ target }) => target.type === "date" && commit(target));
+form.addEventListener("focusout", ({ target }) => target.matches("input[name], textarea") && commit(target));
 addEventListener("discardtyping", () => (filledWith = new WeakMap()));
 show($("#zones"), Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));

@@ -55,10 +55,10 @@ export const clickDone = () => press;
 addEventListener("pointerdown", (event) => {
   if (event.button !== 0 || !event.target.closest?.("button, summary, a")) return;
   press = new Promise((resolve) => {
-    const listening = new AbortController(), options = { capture: true, signal: listening.signal };
+    const listening = new AbortController(), { signal } = listening;
     const end = () => resolve(listening.abort());
-    addEventListener("click", end, options);
-    for (const name of ["pointerup", "pointercancel", "blur"]) addEventListener(name, () => setTimeout(end), { signal: listening.signal });
+    addEventListener("click", end, { capture: true, signal });
+    for (const name of ["pointerup", "pointercancel", "blur"]) addEventListener(name, () => setTimeout(end), { signal });
   });
 });
 

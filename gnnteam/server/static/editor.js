@@ -7,7 +7,7 @@ import { $, h, problem, reveal, show } from "./dom.js";
 import { skillLabel } from "./labels.js";
 import { chip, nameBox } from "./namebox.js";
 import { addProjects, editProject, projects, seatsOf } from "./projects.js";
-import { parseNumber, quoted, splitAt } from "./words.js";
+import { inPercent, parseNumber, quoted, splitAt } from "./words.js";
 
 const dialog = $("#editor"), form = $("form", dialog);
 const skillBox = nameBox($("#project-skill"), { complete: completeSkill, add: (added) => setSkills([...skills, ...added]) });
@@ -21,9 +21,11 @@ export function openEditor(id = null) {
   const project = edited ?? {};
   $("h2", dialog).textContent = edited ? "Change the project" : "Add a project";
   $("#project-seats").replaceChildren(...seatFields());
-  $("#project-context").replaceChildren(...run.context.map((column) => h("label", {}, column, h("input", { name: `given:${column}`, placeholder: "Any" }))));
+  $("#project-context").replaceChildren(...run.context.map((column) =>
+    h("label", {}, column, h("input", { name: `given:${column}`, placeholder: "Any" }))));
+  const allocation = project.allocation && inPercent(project.allocation);
   before = new Map([
-    ...Object.entries({ ...project, allocation: project.allocation && Number((100 * project.allocation).toFixed(6)) }).map(([name, given]) => [`project-${name}`, given]),
+    ...Object.entries({ ...project, allocation }).map(([name, given]) => [`project-${name}`, given]),
     ...seatsOf(project).map(([role, seats]) => [`role:${role}`, seats]),
     ...Object.entries(project.given ?? {}).map(([column, values]) => [`given:${column}`, [values].flat().join("; ")]),
   ].map(([name, given]) => [name, String(given ?? "")]));
@@ -36,7 +38,8 @@ export function openEditor(id = null) {
 
 function setSkills(next) {
   skills = [...new Set(next)];
-  show($("#project-skills"), skills.map((name) => chip(skillLabel(name), `Remove ${name}`, () => setSkills(skills.filter((each) => each !== name)))));
+  const remove = (name) => () => setSkills(skills.filter((each) => each !== name));
+  show($("#project-skills"), skills.map((name) => chip(skillLabel(name), `Remove ${name}`, remove(name))));
 }
 
 /** A field as a file had it, such as "1 at 20%" for a role, has passed the server's reader already. */
@@ -47,9 +50,11 @@ function mistakeIn(control) {
 }
 
 function mistakeOf(project) {
-  if (project.id !== edited?.id && projects().some((other) => other.id === project.id)) return `Another project is called ${quoted(project.id)}`;
+  const isTaken = project.id !== edited?.id && projects().some((other) => other.id === project.id);
+  if (isTaken) return `Another project is called ${quoted(project.id)}`;
   if (project.end < project.start) return "The project ends before it starts";
-  return project.skills.length || project.text || project.roles || project.size ? null : "Say what the project needs: a description, skills or people";
+  if (project.skills.length || project.text || project.roles || project.size) return null;
+  return "Say what the project needs: a description, skills or people";
 }
 
 function typedProject() {
@@ -78,7 +83,8 @@ function typedProject() {
 async function save(event) {
   event.preventDefault();
   const isSettled = await skillBox.settled(), project = typedProject();
-  const mistake = controls().map(mistakeIn).find(Boolean) ?? (isSettled ? mistakeOf(project) : "Choose or dismiss the skill that is in doubt");
+  const doubt = isSettled ? null : "Choose or dismiss the skill that is in doubt";
+  const mistake = controls().map(mistakeIn).find(Boolean) ?? doubt ?? mistakeOf(project);
   show($("#editor-problem"), mistake && problem(mistake));
   if (mistake) return reveal($("#editor-problem"));
   dialog.close();

@@ -10,16 +10,24 @@ import { list, value } from "./request.js";
 import { chance, count, number } from "./words.js";
 
 export async function expertList({ recommendations: experts }) {
-  if (!experts.length) return h("p", { class: "empty" }, "Nobody is left. Loosen the rules on place, or exclude fewer people.");
+  if (!experts.length) {
+    return h("p", { class: "empty" }, "Nobody is left. Loosen the rules on place, or exclude fewer people.");
+  }
   await lookUp(experts.map((each) => each.expert), [], period());
   const best = Math.max(...experts.map(ownScore));
-  const subject = value("replace") ? `Who could replace ${nameOf(value("replace"))}. ` : list("pin").length > 0 && "Who would join the pinned people. ";
+  const subject = value("replace")
+    ? `Who could replace ${nameOf(value("replace"))}. `
+    : list("pin").length > 0 && "Who would join the pinned people. ";
   // Balanced by a protected column, a list keeps its old scores, since its own would tell who moved.
+  const keepsScores = value("groups") && !("model_score" in experts[0]);
   const meaning =
-    value("groups") && !("model_score" in experts[0]) ? "In this balanced list, each figure belongs to the place, not the person."
+    keepsScores ? "In this balanced list, each figure belongs to the place, not the person."
     : run.calibrated ? "The figure is the chance of being on such a team."
     : "Scores compare only within this list.";
-  return [h("p", { class: "faint" }, subject, meaning), h("ol", { class: "ranking" }, experts.map((expert) => row(expert, best)))];
+  return [
+    h("p", { class: "faint" }, subject, meaning),
+    h("ol", { class: "ranking" }, experts.map((expert) => row(expert, best))),
+  ];
 }
 
 const ownScore = (expert) => expert.model_score ?? expert.score;
@@ -60,6 +68,7 @@ function evidence({ teams, skills, declared_skills, rests_on_declaration }) {
     h("li", { title: `Used in ${count(past_teams, "past team")}` }, skillLabel(skill), ` ×${past_teams}`);
   return h("div", { class: "evidence" },
     declaration !== "" && h("p", { class: "faint" }, declaration),
-    teams.length > 0 && h("ul", { class: "past-teams", "aria-label": "Past teams" }, teams.map((team) => h("li", {}, pastTeam(team, teams), shared(team)))),
+    teams.length > 0 && h("ul", { class: "past-teams", "aria-label": "Past teams" },
+      teams.map((team) => h("li", {}, pastTeam(team, teams), shared(team)))),
     skills.length > 0 && h("ul", { class: "chips", "aria-label": "Skills used" }, skills.map(use)));
 }

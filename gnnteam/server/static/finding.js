@@ -33,7 +33,8 @@ export async function drawFinding() {
   experts.wait();
   fillControls();
   drawChips();
-  const mistakes = checkControls().map(({ name, message }) => problem(message, button("Clear it", () => change({ [name]: null }))));
+  const mistakes = checkControls().map(({ name, message }) =>
+    problem(message, button("Clear it", () => change({ [name]: null }))));
   $("#describe").setAttribute("aria-busy", true);
   // If names cannot be looked up, ids stand in for them, and the results say why.
   await Promise.allSettled([readDescription(), lookUp(PEOPLE.flatMap(list), list("skill"))]);

@@ -30,8 +30,8 @@ export function nameBox(input, { complete, add }) {
     if (error) return doubt(`${quoted(typed)} was not added. ${error.message}. `, instead("Try again", () => submit(typed)));
     if (!offers) return h("li", { class: "faint" }, `Looking up ${quoted(typed)}…`);
     if (!offers.length) return doubt(`Nothing matches ${quoted(typed)}.`);
-    return doubt(`For ${quoted(typed)}, did you mean`,
-      offers.map((item) => [" ", instead([item.label, Boolean(item.hint) && [" ", h("small", {}, item.hint)]], () => add([item.name]))]));
+    const offer = ({ name, label, hint }) => instead([label, hint ? [" ", h("small", {}, hint)] : null], () => add([name]));
+    return doubt(`For ${quoted(typed)}, did you mean`, offers.map((item) => [" ", offer(item)]));
   }
 
   /** A name may hold a comma, so each stretch between semicolons is also tried whole. */
@@ -44,7 +44,8 @@ export function nameBox(input, { complete, add }) {
     return stretches.flat().map(({ typed, found }, _, all) => {
       const [best] = found;
       if (best?.match === "exact") return { name: best.name };
-      if (best?.match === "completion" && mayComplete && all.length === 1) return { name: best.name, typed, completed: best };
+      const completes = best?.match === "completion" && mayComplete && all.length === 1;
+      if (completes) return { name: best.name, typed, completed: best };
       return { typed, offers: found.slice(0, OFFERED) };
     });
   }

@@ -26,9 +26,11 @@ function drawing(team, people) {
     const fromMiddle = (2 * row + 1 - rows) / rows;
     return { side, x: WIDTH / 2 + side * RADIUS * Math.sqrt(1 - fromMiddle ** 2), y: (row + 0.5) * ROW };
   };
-  const line = ([a, b, cost]) =>
-    svg("line", { x1: place(a).x, y1: place(a).y, x2: place(b).x, y2: place(b).y, "stroke-width": 1 + 3 * Math.max(0, 1 - cost) },
+  const line = ([a, b, cost]) => {
+    const from = place(a), to = place(b), width = 1 + 3 * Math.max(0, 1 - cost);
+    return svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y, "stroke-width": width },
       svg("title", {}, `${nameOf(a)} and ${nameOf(b)} have worked together`));
+  };
   const node = (id) => {
     const { side, x, y } = place(id), letters = [...bareName(id)];
     const label = letters.length > LONGEST_LABEL ? [...letters.slice(0, LONGEST_LABEL - 1), "…"] : letters;

@@ -1,6 +1,6 @@
 // A section of results, with its loading, error and download states.
 
-import { latestOnly, post, postForFile, run } from "./api.js";
+import { latestOnly, post, postForCsv, run } from "./api.js";
 import { $, announce, clickDone, failed, h, reveal, saveFile, show } from "./dom.js";
 import { withNames } from "./labels.js";
 import { sentence } from "./words.js";
@@ -10,14 +10,15 @@ import { sentence } from "./words.js";
  * `summarise(answer)` is for a screen reader.
  */
 export function panel(section, { path, render, refusal = () => null, summarise }) {
-  const content = $(".content", section), notices = $(".notices", section), downloads = $(".downloads", section);
+  const notices = h("div", { class: "notices", role: "alert" }), content = h("div", { class: "content" });
+  const downloadButton = $(".download", section);
   const freshAnswer = latestOnly(), freshTurn = latestOnly();
-  let asked = null, isBusy = false, wantedFormat = null;
+  let asked = null, isBusy = false, wantsFile = false;
 
   function setBusy(busy) {
     isBusy = busy;
     section.setAttribute("aria-busy", busy);
-    if (!busy && wantedFormat) download(wantedFormat);
+    if (!busy && wantsFile) download();
   }
 
   /** Marks what is shown as out of date, until `ask` is called. */
@@ -39,7 +40,7 @@ export function panel(section, { path, render, refusal = () => null, summarise }
     if (turn.aborted) return;
     show(notices, error ? shown : answer?.notes.map((note) => h("p", { class: "note" }, sentence(withNames(note)))));
     show(content, !error && shown);
-    downloads.hidden = !answer;
+    downloadButton.hidden = !answer;
     if (error && !current.wasShown) reveal(notices);
     if (answer && !current.wasShown) announce(summarise(answer));
     Object.assign(current, { wasShown: true, mayPass: error?.passing });
@@ -58,21 +59,22 @@ export function panel(section, { path, render, refusal = () => null, summarise }
   }
 
   /** The file is for what the screen shows, so it waits for any change of the request or the run. */
-  async function download(format) {
-    wantedFormat = isBusy ? format : null;
-    if (isBusy || downloads.hidden) return;
+  async function download() {
+    wantsFile = isBusy;
+    if (isBusy || downloadButton.hidden) return;
     const current = asked;
     try {
-      const file = await postForFile(path, { ...current.body, explain: undefined }, format);
-      if (isBusy || asked !== current) return download(format);
-      saveFile(file, `${section.id}.${format}`);
+      const file = await postForCsv(path, { ...current.body, explain: undefined });
+      if (isBusy || asked !== current) return download();
+      saveFile(file, `${section.id}.csv`);
       $(".problem", notices)?.remove();
     } catch (error) {
       $(".problem", notices)?.remove();
-      notices.append(failed(error, () => download(format)));
+      notices.append(failed(error, download));
     }
   }
 
-  for (const each of downloads.children) each.addEventListener("click", () => download(each.value));
+  section.append(notices, content);
+  downloadButton.addEventListener("click", download);
   return { wait, ask };
 }

@@ -15,8 +15,11 @@ export const nameButton = (id, place = "") => [
 
 export const newcomerTag = () => tag("newcomer", "good", "Has been on no past team");
 
-export const freeTag = (free, needed = 0) =>
-  free != null && tag(free > 0 ? `${share(free)} free` : "not free", free > 0 && free >= needed - 1e-9 ? "" : "doubt", "On every day of the period");
+export function freeTag(free, needed = 0) {
+  if (free == null) return null;
+  const isEnough = free > 0 && free >= needed - 1e-9;
+  return tag(free > 0 ? `${share(free)} free` : "not free", isEnough ? "" : "doubt", "On every day of the period");
+}
 
 /**
  * Put somebody on the list `pin` or `exclude`, or with null on neither. A change to who is pinned ends the search
@@ -33,17 +36,25 @@ export function putOn(name, id) {
 /** With the ids of their `team`, they can also be replaced: the others stay, and one person joins. */
 export function choices(id, place = "", team = null) {
   const control = (name, verb, act, pressed = null) =>
-    button(verb, singleClick(act), { class: name, "data-key": `${place} ${name} ${id}`, "aria-label": `${verb} ${nameOf(id)}`, "aria-pressed": pressed });
+    button(verb, singleClick(act), {
+      class: name,
+      "data-key": `${place} ${name} ${id}`,
+      "aria-label": `${verb} ${nameOf(id)}`,
+      "aria-pressed": pressed,
+    });
   const toggle = (name, verb) => {
     const isOn = list(name).includes(id);
     return control(name, verb, () => putOn(isOn ? null : name, id), isOn);
   };
-  const replace = () => change({ replace: id, pin: team.filter((other) => other !== id), exclude: plus("exclude", value("replace")) });
-  return h("span", { class: "choices" }, toggle("pin", "Pin"), toggle("exclude", "Exclude"), team && control("replace", "Replace", replace));
+  const replace = () =>
+    change({ replace: id, pin: team.filter((other) => other !== id), exclude: plus("exclude", value("replace")) });
+  return h("span", { class: "choices" },
+    toggle("pin", "Pin"), toggle("exclude", "Exclude"), team && control("replace", "Replace", replace));
 }
 
 /** Its id tells it from any of `others` with the same title and year. */
 export function pastTeam(team, others) {
-  const hasTwin = team.title && others.some((other) => other !== team && other.title === team.title && other.year === team.year);
-  return [team.title ?? `Team ${team.id}`, team.year ? ` (${team.year})` : null, hasTwin ? [" ", h("small", {}, team.id)] : null];
+  const label = ({ id, title, year }) => `${title ?? `Team ${id}`}${year ? ` (${year})` : ""}`;
+  const hasTwin = others.some((other) => other !== team && label(other) === label(team));
+  return [label(team), hasTwin && [" ", h("small", {}, team.id)]];
 }

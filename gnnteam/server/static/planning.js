@@ -20,7 +20,8 @@ const plan = panel($("#plan"), {
 export function drawPlanning() {
   const rows = projects();
   show($("#projects"), rows.map(entry));
-  show($("#damaged"), isDamaged() && problem("Part of this link is missing", button("Go on with the rest", () => setProjects(projects()))));
+  show($("#damaged"),
+    isDamaged() && problem("Part of this link is missing", button("Go on with the rest", () => setProjects(projects()))));
   $("#by").value = value("by");
   $("#plan-welcome").hidden = rows.length > 0;
   plan.ask(rows.length && !isDamaged() ? { projects: rows } : null);
@@ -28,7 +29,9 @@ export function drawPlanning() {
 
 function entry({ id, start, end }) {
   return h("li", {},
-    h("span", {}, button(id, () => openEditor(id), { class: "name", "aria-label": `Edit ${id}` }), h("small", {}, days(start, end))),
+    h("span", {},
+      button(id, () => openEditor(id), { class: "name", "aria-label": `Edit ${id}` }),
+      h("small", {}, days(start, end))),
     button("×", () => editProject(id, {}, [id]), { "aria-label": `Remove ${id}` }));
 }
 
@@ -37,7 +40,9 @@ async function readTable(file) {
   const signal = freshReading(), remarks = $("#reading");
   show(remarks, h("p", { class: "faint" }, `Reading ${file.name}…`));
   try {
-    if (file.size > LARGEST_FILE) throw new Error(`${file.name} is above ${LARGEST_FILE / 1000} kB; keep only the sheet of projects`);
+    if (file.size > LARGEST_FILE) {
+      throw new Error(`The file is above ${LARGEST_FILE / 1000} kB; keep only its table of projects`);
+    }
     const { projects: rows, notes } = await post("projects/read", { name: file.name, base64: await base64(file) }, signal);
     addProjects(rows);
     show(remarks, notes.map((note) => h("p", { class: "note" }, sentence(note))));
@@ -76,5 +81,5 @@ $("#planning .reset").addEventListener("click", () => clear(["project", "by"]));
 addEventListener("discardtyping", () => {
   freshReading();
   $("#table").value = "";
-  show($("#reading"));
 });
+addEventListener("requestchange", () => show($("#reading"))); // Its remarks were on the list as it was read.

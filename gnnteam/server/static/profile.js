@@ -26,7 +26,8 @@ export async function drawProfile() {
   try {
     const expert = await get("profile", { id, k: opened.unfolded.size ? MOST : FEW }, signal);
     learnSkills(expert.skills);
-    await Promise.all([lookUp([...expert.partners, ...expert.similar].map((other) => other.expert)), lookUp([id], [], period())]);
+    const others = [...expert.partners, ...expert.similar].map((other) => other.expert);
+    await Promise.all([lookUp(others), lookUp([id], [], period())]);
     await clickDone();
     if (signal.aborted) return;
     heading.textContent = nameOf(id);
@@ -37,20 +38,24 @@ export async function drawProfile() {
 }
 
 function profile(expert) {
-  const aside = (text) => h("span", { class: "faint" }, ` · ${text}`);
+  const aside = (text) => [" ", h("span", { class: "faint unbroken" }, `· ${text}`)];
   const fact = ([name, text]) => {
     if (name === "available") return text === "false" && "unavailable";
     return text != null && `${name} ${name === "price" && isFinite(text) ? money(Number(text)) : text}`;
   };
-  const facts = [`id ${expert.expert}`, count(expert.past_teams, "past team"), ...Object.entries(expert.attributes).map(fact)];
+  const facts = [`id ${expert.expert}`, count(expert.past_teams, "past team")];
+  facts.push(...Object.entries(expert.attributes).map(fact).filter(Boolean));
+  const use = ({ skill, past_teams }) => [skillLabel(skill), aside(count(past_teams, "team"))];
+  const partner = (other) => [nameButton(other.expert), aside(count(other.joint_teams, "team"))];
   return [
-    h("p", { class: "faint" }, facts.filter(Boolean).join(" · "), expert.newcomer && newcomerTag(), freeTag(freeOf(expert.expert, period()))),
+    h("p", { class: "faint" },
+      facts.join(" · "), expert.newcomer && newcomerTag(), freeTag(freeOf(expert.expert, period()))),
     value("view") !== "plan" && choices(expert.expert, "profile"),
     h("div", { class: "columns" },
       part("Declared skills", expert.declared_skills, skillLabel),
-      part("Skills of past teams", expert.skills, (use) => [skillLabel(use.skill), aside(count(use.past_teams, "team"))], expert.skill_count),
+      part("Skills of past teams", expert.skills, use, expert.skill_count),
       part("Past teams", expert.teams, (team) => pastTeam(team, expert.teams), expert.past_teams),
-      part("Has worked with", expert.partners, (other) => [nameButton(other.expert), aside(count(other.joint_teams, "team"))], expert.partner_count),
+      part("Has worked with", expert.partners, partner, expert.partner_count),
       part("Similar experts", expert.similar, (other) => nameButton(other.expert))),
   ];
 }

@@ -23,11 +23,15 @@ export function setProjects(rows) {
 }
 
 /** A row takes the place of the project with its id. The others are added. */
-export const addProjects = (rows) => setProjects([...new Map([...projects(), ...rows].map((row) => [row.id, row])).values()]);
+export function addProjects(rows) {
+  const byId = new Map([...projects(), ...rows].map((row) => [row.id, row]));
+  setProjects([...byId.values()]);
+}
 
 /** Change one project's fields, and take out those that are `dropped`. */
 export function editProject(id, changes, dropped = []) {
-  setProjects(projects().filter((row) => !dropped.includes(row.id)).map((row) => (row.id === id ? { ...row, ...changes } : row)));
+  const kept = projects().filter((row) => !dropped.includes(row.id));
+  setProjects(kept.map((row) => (row.id === id ? { ...row, ...changes } : row)));
 }
 
 /** A project's roles as pairs of a role and what it asks for, such as "2" or "1 at 20%". */

@@ -6,7 +6,7 @@ import { labelled, OBJECTIVES } from "./controls.js";
 import { button, problem, singleClick } from "./dom.js";
 import { lookUp, nameOf, skillName } from "./labels.js";
 import { change, list, minus, plus, value } from "./request.js";
-import { capitalised, day, listed, money, quoted, share, splitAt } from "./words.js";
+import { capitalised, day, inPercent, listed, money, quoted, share, splitAt } from "./words.js";
 
 const who = ({ experts }) => listed(experts.map(nameOf));
 const what = ({ skills }) => listed(skills.map((skill) => quoted(skillName(skill))));
@@ -25,8 +25,10 @@ const CAUSES = {
   "not-found": () => "no team was found that keeps all the rules",
 };
 
-const setting = (name, write = String) => (remedy) =>
-  [remedy.value == null ? `clear ${labelled(name)}` : `set ${labelled(name)} to ${write(remedy.value)}`, { [name]: remedy.value }];
+const setting = (name, write = String) => (remedy) => [
+  remedy.value == null ? `clear ${labelled(name)}` : `set ${labelled(name)} to ${write(remedy.value)}`,
+  { [name]: remedy.value },
+];
 
 /** For each kind: its words, and its edits of the request. */
 const REMEDIES = {
@@ -47,9 +49,12 @@ const REMEDIES = {
     ? setting(`role:${remedy.roles[0]}`)(remedy)
     : ["ask for no roles", Object.fromEntries(run.seats.map((role) => [`role:${role}`, null]))],
   start: (remedy, { start, end }) => [`start on ${day(remedy.value)}`, { start, end }],
-  allocation: (remedy) => [`ask for ${share(remedy.value)} of their time`, { allocation: Number((100 * remedy.value).toFixed(6)) }],
+  allocation: (remedy) => [`ask for ${share(remedy.value)} of their time`, { allocation: inPercent(remedy.value) }],
   period: () => ["allow any dates", { start: null, end: null, allocation: null }],
-  replace: (remedy) => [`let several people replace ${who(remedy)}`, { replace: null, exclude: plus("exclude", value("replace")) }],
+  replace: (remedy) => [
+    `let several people replace ${who(remedy)}`,
+    { replace: null, exclude: plus("exclude", value("replace")) },
+  ],
 };
 
 export async function noTeam({ why, remedies }) {
@@ -70,7 +75,11 @@ function remedyButton(remedy) {
 
 /** Two edits of one list both hold: what either adds is added, and what either removes is removed. */
 function merged(first, second) {
-  const both = Object.keys(second).filter((name) => Array.isArray(first[name]) && Array.isArray(second[name]));
-  const holds = (name) => (item) => !list(name).includes(item) || (first[name].includes(item) && second[name].includes(item));
-  return { ...first, ...second, ...Object.fromEntries(both.map((name) => [name, [...first[name], ...second[name]].filter(holds(name))])) };
+  const edits = { ...first, ...second };
+  for (const name of Object.keys(edits).filter((name) => Array.isArray(first[name]) && Array.isArray(second[name]))) {
+    const isAdded = (item) => !list(name).includes(item);
+    const isKept = (item) => first[name].includes(item) && second[name].includes(item);
+    edits[name] = [...first[name], ...second[name]].filter((item) => isAdded(item) || isKept(item));
+  }
+  return edits;
 }

@@ -15,6 +15,7 @@ export async function teamCards(answer) {
   const infers = answer.teams.some((team) => Object.keys(team.inferred).length);
   return [
     h("p", { class: "faint" },
+      "match" in answer.objectives && "Those most like similar past teams come first. ",
       "Fit, from 0 to 1, is the expected overlap with the team that would really form.",
       infers && " An inferred skill is one that the person's past teams needed."),
     h("div", { class: "cards sideways" }, answer.teams.map((team, n) => card(team, n + 1, answer))),
@@ -27,18 +28,22 @@ function card(team, place, answer) {
     .filter((name) => name !== "size" && OBJECTIVES.has(name) && team.objectives[name] != null)
     .map((name) => [OBJECTIVES.get(name)[1], (name === "price" ? money : number)(team.objectives[name])]);
   figures.push(["People", people.length]);
-  if (answer.skills.length) figures.push(["Skills", `${answer.skills.length - team.uncovered.length} of ${answer.skills.length}`]);
+  const wanted = answer.skills.length;
+  if (wanted) figures.push(["Skills", `${wanted - team.uncovered.length} of ${wanted}`]);
   const joins = (id) => value("replace") !== "" && !list("pin").includes(id);
-  const novelty = (id) => (joins(id) ? tag("joins", "good") : !peopleOf(answer.teams[0]).includes(id) && tag("not in team 1"));
+  const novelty = (id) =>
+    joins(id) ? tag("joins", "good") : !peopleOf(answer.teams[0]).includes(id) && tag("not in team 1");
   const member = (id) =>
     h("li", {},
-      h("p", {}, nameButton(id, place), team.newcomers.includes(id) && newcomerTag(), freeTag(own(team.free, id)), novelty(id)),
+      h("p", {},
+        nameButton(id, place), team.newcomers.includes(id) && newcomerTag(), freeTag(own(team.free, id)), novelty(id)),
       h("p", { class: "faint" }, duties(team, id)),
       choices(id, place, people));
   return h("article", { class: "card", "aria-label": `Team ${place}` },
     h("h3", {}, `Team ${place}`, team.status === "optimal" && tag("proven best", "good")),
     h("dl", {}, figures.map(([name, figure]) => h("div", {}, h("dt", {}, name), h("dd", {}, figure)))),
-    team.uncovered.length > 0 && h("p", { class: "note" }, `Nobody here is known for ${listed(team.uncovered.map(skillName))}.`),
+    team.uncovered.length > 0 &&
+      h("p", { class: "note" }, `Nobody here is known for ${listed(team.uncovered.map(skillName))}.`),
     network(team, people),
     h("ul", {}, [...people].sort((a, b) => joins(b) - joins(a)).map(member)));
 }
@@ -59,5 +64,6 @@ export const dotted = (parts) => parts.filter(Boolean).map((part, n) => [n > 0 &
 export function coverage(skills, inferred) {
   const group = (lead, names) => names.length > 0 &&
     [lead, names.map((skill, n) => [n > 0 && ", ", h("span", { title: keywordsOf(skill) || null }, skillName(skill))])];
-  return [group("Declares ", skills.filter((skill) => !inferred.includes(skill))), group("Inferred: ", inferred)].filter(Boolean);
+  const declared = skills.filter((skill) => !inferred.includes(skill));
+  return [group("Declares ", declared), group("Inferred: ", inferred)].filter(Boolean);
 }

@@ -26,20 +26,24 @@ export async function timeline(plan) {
 
 const group = (name, heading, rows) => h("section", { "aria-label": name }, h("h3", {}, heading), h("ul", {}, rows));
 const details = (...parts) => [" ", h("small", {}, dotted(parts))];
-const duties = (seat) => details(seat.role && h("b", {}, seat.role), seat.allocation !== 1 && `${share(seat.allocation)} of the time`, ...coverage(seat.covers, seat.inferred));
+const duties = ({ role, allocation, covers, inferred }) =>
+  details(role && h("b", {}, role), allocation !== 1 && `${share(allocation)} of the time`, ...coverage(covers, inferred));
+const holder = ({ expert, project, newcomer }) =>
+  expert ? [nameButton(expert, project), newcomer && newcomerTag()] : h("b", {}, "Empty seat");
 
 function byProject(plan, row) {
   return plan.projects.map(({ id, start, end, cost, budget, skills, uncovered }) => {
     const price = cost > 0 && `price ${money(cost)}${budget == null ? "" : ` of ${money(budget)}`}`;
-    const who = (seat) => (seat.expert ? [nameButton(seat.expert, id), seat.newcomer && newcomerTag()] : h("b", {}, "Empty seat"));
-    return group(id,
-      [id, details(days(start, end), price, skills.length > 0 && `needs ${skills.map(skillName).join(", ")}`), uncovered.length > 0 && tag(`lacks ${listed(uncovered.map(skillName))}`, "doubt")],
-      plan.seats.filter((seat) => seat.project === id).map((seat) => row(seat, who(seat), duties(seat))));
+    const needs = skills.length > 0 && `needs ${skills.map(skillName).join(", ")}`;
+    const lacks = uncovered.length > 0 && tag(`lacks ${listed(uncovered.map(skillName))}`, "doubt");
+    const rows = plan.seats.filter((seat) => seat.project === id).map((seat) => row(seat, holder(seat), duties(seat)));
+    return group(id, [id, details(days(start, end), price, needs), lacks], rows);
   });
 }
 
 function byPerson(plan, row) {
-  const ids = [...new Set(plan.seats.map((seat) => seat.expert).filter(Boolean))].sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
+  const ids = [...new Set(plan.seats.map((seat) => seat.expert).filter(Boolean))];
+  ids.sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
   const seatsOf = (id) => plan.seats.filter((seat) => seat.expert === id).sort((a, b) => a.start.localeCompare(b.start));
   const rows = (id) => seatsOf(id).map((seat) => row(seat, seat.project, duties(seat)));
   return [
@@ -51,7 +55,8 @@ function byPerson(plan, row) {
 /** A change to the list of projects is a button. One that only people can make, such as a hire, is a line of text. */
 function whyEmpty({ project, reason, remedies }) {
   const isEdit = ({ hire, experts }) => !hire && !experts.length;
-  const edit = (remedy) => button(capitalised(wording(remedy)), singleClick(() => editProject(project, remedy.changes, remedy.drop)));
+  const edit = (remedy) =>
+    button(capitalised(wording(remedy)), singleClick(() => editProject(project, remedy.changes, remedy.drop)));
   const edits = remedies.filter(isEdit), others = remedies.filter((remedy) => !isEdit(remedy));
   return h("div", { class: "why" },
     h("p", {}, sentence(reason)),
@@ -68,14 +73,16 @@ function wording({ kind, text, changes, drop }) {
 /** Whole months, from the first project's to the last one's. */
 function timeScale(projects) {
   const month = (iso) => 12 * Number(iso.slice(0, 4)) + Number(iso.slice(5, 7)) - 1;
-  const first = Math.min(...projects.map((each) => month(each.start))), months = Math.max(...projects.map((each) => month(each.end))) - first + 1;
+  const first = Math.min(...projects.map((each) => month(each.start)));
+  const months = Math.max(...projects.map((each) => month(each.end))) - first + 1;
   const step = [1, 2, 3, 6].find((each) => months / each <= MOST_TICKS) ?? 12 * Math.ceil(months / 12 / MOST_TICKS);
   const startOf = (n) => Date.UTC(Math.floor(first / 12), (first % 12) + n);
   const percent = (time) => (100 * (time - startOf(0))) / (startOf(months) - startOf(0));
   return { percent, ticks: Array.from({ length: Math.ceil(months / step) }, (_, n) => startOf(n * step)) };
 }
 
-const rules = ({ percent, ticks }) => ticks.map((time) => svg("line", { x1: `${percent(time)}%`, x2: `${percent(time)}%`, y1: 0, y2: "100%" }));
+const rules = ({ percent, ticks }) =>
+  ticks.map(percent).map((x) => svg("line", { x1: `${x}%`, x2: `${x}%`, y1: 0, y2: "100%" }));
 
 function axis(scale) {
   const year = (time) => new Date(time).getUTCFullYear();
@@ -87,8 +94,10 @@ function axis(scale) {
 }
 
 function track({ start, end, allocation }, scale) {
-  const from = scale.percent(Date.parse(start)), to = scale.percent(Date.parse(end) + DAY), height = 4 + 10 * Math.min(allocation, 1);
+  const from = scale.percent(Date.parse(start)), to = scale.percent(Date.parse(end) + DAY);
+  const height = 4 + 10 * Math.min(allocation, 1);
   return h("div", { class: "track" },
     svg("svg", { role: "img", "aria-label": days(start, end) }, rules(scale),
-      svg("rect", { x: `${from}%`, width: `${Math.max(to - from, 0.5)}%`, y: 14 - height / 2, height, rx: 3 }, svg("title", {}, days(start, end)))));
+      svg("rect", { x: `${from}%`, width: `${Math.max(to - from, 0.5)}%`, y: 14 - height / 2, height, rx: 3 },
+        svg("title", {}, days(start, end)))));
 }

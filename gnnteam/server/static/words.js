@@ -21,10 +21,12 @@ export function chance(value) {
   return value > 0.99 ? ">99%" : `${(100 * value).toFixed(value < 0.1 ? 1 : 0)}%`;
 }
 
-/** A share of full time. */
+/** A share of full time, for a field and for a sentence. */
+export const inPercent = (value) => Number((100 * value).toFixed(6));
 export const share = (value) => `${Number((100 * value).toFixed(1))}%`;
 
-export const day = (iso, parts = { dateStyle: "medium" }) => new Date(iso).toLocaleDateString("en-GB", { ...parts, timeZone: "UTC" });
+export const day = (iso, parts = { dateStyle: "medium" }) =>
+  new Date(iso).toLocaleDateString("en-GB", { ...parts, timeZone: "UTC" });
 export const days = (start, end) => (isDay(start) && isDay(end) ? `${day(start)} – ${day(end)}` : "");
 export const isDay = (text) => /^(19|[2-9]\d)\d\d-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
 

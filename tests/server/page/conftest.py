@@ -21,7 +21,12 @@ FIREFOX_OFFLINE = {
 
 
 @pytest.fixture(scope="package")
-def browser():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="package")
+def browser(downloads):
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     chromium = os.environ.get("CHROMIUM") or next(filter(None, found), None)
     if not ((firefox := os.environ.get("FIREFOX")) or chromium):
@@ -29,21 +34,27 @@ def browser():
     with playwright.sync_playwright() as driver:
         if firefox:  # This channel drives a stock Firefox, by WebDriver BiDi.
             yield driver.firefox.launch(
-                channel="moz-firefox", executable_path=firefox, firefox_user_prefs=FIREFOX_OFFLINE
+                channel="moz-firefox",
+                executable_path=firefox,
+                firefox_user_prefs=FIREFOX_OFFLINE,
+                downloads_path=downloads,
             )
         else:
             flags = ["--disable-gpu", *CHROMIUM_OFFLINE]
-            yield driver.chromium.launch(executable_path=chromium, args=flags)
+            yield driver.chromium.launch(
+                executable_path=chromium, args=flags, downloads_path=downloads
+            )
 
 
 @pytest.fixture
-def page(browser, agency):
+def page(browser, downloads, agency):
     """On the agency's server. It fails the test on a script error, or a request to another host."""
     faults, home = [], re.compile(r"(blob:)?http://127\.0\.0\.1:|data:")
     with browser.new_context(base_url=str(agency.base_url), locale="en-GB") as context:
         context.set_default_timeout(60_000)
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.downloads = downloads
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: home.match(request.url) or faults.append(request.url))
         yield page
     assert not faults

@@ -3,6 +3,7 @@
 import csv
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 PHONE = {"width": 320, "height": 560}
@@ -36,10 +37,20 @@ def type_skills(page, keys):
 
 
 def download(page, what):
-    with page.expect_download() as started:
-        page.get_by_label(f"Download CSV of {what}").click(delay=50)
-    with started.value.path().open(encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
+    """From the browser's folder, since Firefox tells of no download that a script has made."""
+    earlier = set(page.downloads.iterdir())
+    page.get_by_label(f"Download CSV of {what}").click(delay=50)
+    for _ in range(1200):
+        for path in set(page.downloads.iterdir()) - earlier:
+            if path.suffix not in (".part", ".crdownload") and path.stat().st_size:
+                with path.open(encoding="utf-8-sig") as file:
+                    return list(csv.DictReader(file))
+        page.wait_for_timeout(50)
+    pytest.fail(f"no file of {what} came")
+
+
+def scrolls_sideways(page):
+    return page.locator("html").evaluate("root => root.scrollWidth > root.clientWidth")
 
 
 @contextmanager

@@ -73,6 +73,13 @@ def test_a_field_that_cannot_be_used_says_so_and_stops_the_results(page):
         expect(first_team(page)).to_be_visible()
 
 
+def test_half_a_date_is_not_taken_for_none(page):
+    page.goto("/#skill=python&end=2031-01-01")
+    page.locator("#request").get_by_label("First day").press_sequentially("01")
+    page.locator("#skill").click()
+    expect(page.locator("#mistakes")).to_contain_text("“First day” needs a whole date")
+
+
 def test_a_network_error_goes_once_the_server_answers(page):
     page.route("**/recommend", lambda route: route.abort(), times=1)
     page.goto("/#skill=python")

@@ -50,6 +50,15 @@ def test_two_spellings_are_one_chip_and_text_left_in_the_box_counts(page):
     expect_skills(page, ["Swift"])
 
 
+def test_a_column_pasted_from_a_spreadsheet_is_a_list(page):
+    page.goto("/")
+    page.locator("#text").fill("swift\nSearch, ranking\nfigma\tqa")
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.press("ControlOrMeta+X")
+    page.locator("#skill").press("ControlOrMeta+V")
+    expect_skills(page, ["Swift", "Search, ranking", "Figma", "QA"])
+
+
 def test_a_client_a_place_and_a_role_reach_the_ranking(page, agency_run):
     page.goto("/#skill=JavaScript")
     page.get_by_label("Client", exact=True).press_sequentially("Zenit\n")

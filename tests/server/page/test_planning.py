@@ -5,7 +5,7 @@ import io
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.page.steps import PHONE, press, settled
+from tests.server.page.steps import PHONE, download, press, scrolls_sideways, settled
 
 TABLE = [
     ["Project", "From", "To", "Skills", "Roles", "Budget"],
@@ -18,6 +18,31 @@ TABLE = [
 def paste(page, rows):
     page.get_by_label("Or paste a table").fill("\n".join(map("\t".join, rows)))
     press(page, "Read the table")
+
+
+def test_a_pasted_table_gives_a_timeline_whose_remedies_fill_it(page):
+    page.goto("/")
+    press(page, "Staff many projects")
+    paste(page, TABLE)
+    plan = page.locator("#plan")
+    expect(plan.locator(".outcome")).to_contain_text("2 of 4 seats filled")
+    expect(plan).not_to_contain_text("merger")
+    shop, ledger = (
+        plan.get_by_label(name).locator("rect").first.bounding_box() for name in ("Shop", "Ledger")
+    )
+    assert (ledger["x"] - shop["x"]) / shop["width"] == pytest.approx(9 / 61, abs=0.02)
+    assert ledger["width"] / shop["width"] == pytest.approx(22 / 61, abs=0.02)
+
+    press(plan.get_by_label("Ledger"), "Start on 21 Mar 2031")
+    expect(plan.get_by_label("Ledger")).to_contain_text("Cobb Olsen")
+    press(plan.get_by_label("App"), "Raise the budget to 500")
+    expect(plan.locator(".outcome")).to_contain_text("4 of 4 seats filled")
+    page.reload()
+    rows = download(page, "the plan")
+    expect(plan.locator(".name")).to_have_text([row["name"] for row in rows])
+    assert [row["start"] for row in rows if row["project"] == "Ledger"] == ["2031-03-21"]
+    page.get_by_label("Arrange the plan").select_option("person")
+    expect(plan.get_by_label("Cobb Olsen")).to_contain_text("Ledger")
 
 
 def test_a_workbook_is_read_and_a_bad_table_names_its_row_on_a_phone(page):
@@ -34,7 +59,7 @@ def test_a_workbook_is_read_and_a_bad_table_names_its_row_on_a_phone(page):
     page.locator("#file").set_input_files(file)
     expect(settled(page, "plan").locator("h3")).to_contain_text(["Shop", "Ledger", "App"])
     expect(page.locator(".problem:visible")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert not scrolls_sideways(page)
 
 
 def test_a_project_is_typed_in_changed_and_removed(page):

@@ -12,6 +12,7 @@ from tests.server.page.steps import (
     expect_ranking,
     first_team,
     replies_held,
+    scrolls_sideways,
     settled,
 )
 
@@ -91,13 +92,13 @@ def test_a_phone_needs_no_sideways_scrolling_and_keeps_its_place(page, client):
     expect(jump).to_have_css("position", "static")  # So it covers no field.
     jump.click()
     expect(page.locator("#teams-heading")).to_be_in_viewport()
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
-    page.get_by_label("Team 2").locator(".pin").first.click()
+    assert not scrolls_sideways(page)
+    second = page.get_by_label("Team 2").locator("h3")
+    second.evaluate("heading => heading.parentElement.scrollIntoView({inline: 'start'})")
+    page.get_by_label("Team 2").locator(".pin").first.press("Enter")
     expect(page.locator("#pinned li")).to_have_count(1)
-    assert (
-        settled(page, "teams").locator(".cards").evaluate("cards => cards.scrollLeft")
-        > PHONE["width"] / 2
-    )
+    settled(page, "teams")
+    assert 0 < second.bounding_box()["x"] < PHONE["width"] / 4
 
 
 def test_the_page_asks_for_the_token(page, serve, run):
