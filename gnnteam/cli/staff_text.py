@@ -42,7 +42,9 @@ def _print_teams(plan: "StaffingPlan") -> None:
             {
                 "project": project and project["id"],
                 "dates": project and f"{project['start']} to {project['end']}",
-                "cost": project and project["cost"] and f"{project['cost']:,.10g}",
+                "cost": project
+                and project["cost"]
+                and f"{project['cost']:,.2f}".removesuffix(".00"),
                 "role": seat["role"],
                 "expert": seat["expert"] or "(empty)",
                 "name": seat["name"],
@@ -64,7 +66,7 @@ def _print_changes(plan: "StaffingPlan", changes: list["Change"]) -> None:
                 "role": change.role,
                 "change": change.kind,
                 "before": _person(plan, change.before),
-                "now": _person(plan, change.after),
+                "now": _now(plan, change),
                 "why": change.reason,
             }
             for change in changes
@@ -104,6 +106,12 @@ def _print_sole_holders(plan: "StaffingPlan") -> None:
     if rows:
         print_rows(rows)
         click.echo()
+
+
+def _now(plan: "StaffingPlan", change: "Change") -> str | None:
+    if change.kind == "rescheduled":
+        return f"{change.start} to {change.end} at {change.allocation:.0%}"
+    return _person(plan, change.after)
 
 
 def _person(plan: "StaffingPlan", id_: str | None) -> str | None:

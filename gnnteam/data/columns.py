@@ -58,6 +58,8 @@ STORED_EXPERT_COLUMNS = tuple(replace(c, within=None, guesses=()) for c in _EXPE
 
 # What every command understands in users' files.
 _STAFF_IDS = ("employee_id", "employee_number", "staff_id", "person_id")
+STAFF_NUMBERS = ("employee_no", "staff_no", "staff_number", "personnel_no", "personnel_number")
+PROJECT_NUMBERS = ("project_no", "project_number", "job_no", "job_number")
 TEAM_COLUMNS = with_aliases(
     _TEAMS,
     {
@@ -81,11 +83,11 @@ EXPERT_COLUMNS = with_aliases(
 EXPORT_TEAM_COLUMNS = with_aliases(
     TEAM_COLUMNS,
     {
-        "id": ("team", "project_id", "project_code", "project"),
+        "id": ("team", "project_id", "project_code", "project", *PROJECT_NUMBERS),
         "skills": ("keywords", "tags"),
         "members": (
             *("member_id", "expert_id", "expert", *_STAFF_IDS),
-            *("person", "people", "authors", "author", "employee"),
+            *("person", "people", "authors", "author", "employee", *STAFF_NUMBERS),
         ),
         "roles": ("role",),
         "title": ("project_name", "document_title"),
@@ -94,7 +96,7 @@ EXPORT_TEAM_COLUMNS = with_aliases(
 EXPORT_EXPERT_COLUMNS = with_aliases(
     EXPERT_COLUMNS,
     {
-        "id": ("person", "employee"),
+        "id": ("person", "employee", *STAFF_NUMBERS),
         "name": ("full_name", "member_name", "employee_name", "person", "employee"),
         "location": ("office",),
         "price": ("day_rate", "rate"),

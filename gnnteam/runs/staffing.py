@@ -97,10 +97,12 @@ def staff(
     with recording_warnings() as notes:
         composer = _composer(source, experts, skill_table, list_separator)
         pool, context = composer.pool, () if composer.teams is None else composer.teams.context
+        rows = read_projects(projects, pool, context, list_separator)
+        booked = read_bookings(bookings, pool, since=min(row.start for row in rows))
         job = prepare(
             composer,
-            read_projects(projects, pool, context, list_separator),
-            BookingRows.combined([_bookings_of(pool), read_bookings(bookings, pool)]),
+            rows,
+            BookingRows.combined([_bookings_of(pool), booked]),
             read_previous(previous, pool),
             settings,
         )

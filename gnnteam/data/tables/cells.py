@@ -14,7 +14,7 @@ from gnnteam.data.tables.table import Table
 from gnnteam.data.tables.text import PADDING, blank_out, flags, matches, rewrite
 
 _WIDE_CHARACTER = r"[\x{ff01}-\x{ff5e}]"  # As East Asian keyboards type digits.
-_NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "unknown", "-", "?", r"\n")
+NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "unknown", "-", "?", r"\n")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Cells:
         texts = self.values.cast(pa.string()) if floating else self.text()
         words = pc.utf8_lower(pc.utf8_trim(texts, PADDING))
         words = rewrite(words, matches(words, _WIDE_CHARACTER), partial(normalize, "NFKC"))
-        return blank_out(words, pc.is_in(words, pa.array(_NO_VALUE)))
+        return blank_out(words, pc.is_in(words, pa.array(NO_VALUE)))
 
     def _floats_as_text(self) -> pa.Array:
         numbers = self.values.cast(pa.float64()).to_numpy(zero_copy_only=False)

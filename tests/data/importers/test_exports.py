@@ -300,9 +300,14 @@ def imported_from(folder, **tables):
 @pytest.mark.parametrize("beside", [["projects"], ["hr"], ["projects", "hr", "matrix"]])
 @pytest.mark.parametrize("ids", ["E", "X"])
 def test_missing_members_are_blamed_on_the_timesheet(tmp_path, beside, ids):
-    timesheet = f"Project,Staff No,Hours\nP1,{ids}1,3\nP1,{ids}2,4\nP2,{ids}3,5\n"
+    timesheet = f"Project,Worker,Hours\nP1,{ids}1,3\nP1,{ids}2,4\nP2,{ids}3,5\n"
     with pytest.raises(DataError, match=r"timesheet\.csv: .*--column members="):
         imported_from(tmp_path, timesheet=timesheet, **{name: EXPORT[name] for name in beside})
+
+
+def test_projects_and_staff_may_be_numbered_under_their_usual_headers(tmp_path):
+    headers = {"Project,": "Project No.,", "Employee ID": "Staff No", ",Person,": ",Who,"}
+    assert_whole(import_data(export(tmp_path, headers)).teams)
 
 
 def test_remarks_on_single_entries_do_not_become_the_teams(tmp_path):

@@ -84,6 +84,11 @@ def test_a_bad_row_is_named(read, row, message):
         read(f"{HEADER}007,2027-01-01,9999-12-31,1\n{row}")
 
 
+def test_the_past_may_have_strangers_and_the_end_a_total(read):
+    text = f"{HEADER}gone,2025-01-01,2026-12-31,1,A\ne2,2026-01-01,2027-01-01,1,A\nTotal,,,,"
+    assert POOL.experts.names(read(text, since=date(2027, 1, 1)).experts) == ["e2"]
+
+
 def test_what_would_pass_unseen_is_pointed_out(read, caplog):
     read("expert,start,end,Hours per week\ne2,2027-03,2027-04,20\n,2027-03,2027-04,20")
     assert "'Hours per week' is not read" in caplog.text
@@ -112,7 +117,7 @@ def test_overbooking_is_named_by_row_and_leave_is_none(read):
         "e3,2027-03-08,2027-03-12,1,Annual leave\ne2,2027-03-08,2027-03-12,1,Holiday"
     )
     [sentence, summary] = describe_overbooking(read(HEADER + rows), POOL)
-    assert "b0.csv, rows 2, 3: '007' is already booked 120% on 2027-03-31" in sentence
+    assert "b0.csv, rows 2, 3: Ng, Ann ('007') is already booked 120% on 2027-03-31" in sentence
     assert summary.startswith("one person is overbooked")
 
 
@@ -126,5 +131,5 @@ def test_overbooking_agrees_with_a_count_of_each_day(seed):
         days = {"start": date(2027, 2, first), "end": date(2027, 2, last)}
         rows.append({"expert": POOL.experts.ids[expert], "allocation": share, **days})
     found = " ".join(describe_overbooking(read_bookings(rows, POOL), POOL))
-    named = [f"{id_!r} is already" in found for id_ in POOL.experts.ids]
+    named = [f"({id_!r}) is already" in found for id_ in POOL.experts.ids]
     assert named == (load.max(axis=1) > [1, 0.5, 1, 1]).tolist()

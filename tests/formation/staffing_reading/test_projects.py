@@ -127,6 +127,26 @@ def test_a_bad_row_is_named(read, column, cell, message):
         read("\n".join(map(",".join, rows)))
 
 
+@pytest.mark.parametrize(
+    ("cell", "skills"),
+    [
+        ("n/a", {}),
+        ("-", {}),
+        ("React / SQL", {"React": None, "SQL": None}),
+        ("React and SQL=2", {"React": None, "SQL": 2}),
+        ("SQL=3,5, React", {"SQL": 3.5, "React": None}),
+        ("CI/CD", {"CI/CD": None}),
+    ],
+)
+def test_cells_as_people_type_them(read, cell, skills):
+    roles = "Lead=1 at 37,5%, 1 designer"
+    [row] = read(f"Job No;start;end;roles;skills;with\na;2027;2027;{roles};{cell};none")
+    assert row.skills == skills
+    assert row.seats == (Seat("Lead", 0.375), Seat("Designer"))
+    with pytest.raises(DataError, match="'Lead=0' asks for nobody"):
+        read("id,start,end,roles,skills\na,2027,2027,Lead=0,SQL")
+
+
 def test_a_new_skill_and_a_total_budget_are_pointed_out(read, caplog):
     [row] = read("id,start,end,size,skills,budget\na,2027,2027,2,Elixir; Pythons (new)=2,120000")
     assert row.skills == {"Elixir": None, "Pythons": 2}

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gnnteam.data.columns import PROJECT_NUMBERS, STAFF_NUMBERS
 from gnnteam.data.tables import Column, RawTable, Table, TableSource, open_source
 from gnnteam.data.tables.headers import header_key
 from gnnteam.data.tables.text import flags, matches
@@ -22,6 +24,7 @@ from gnnteam.formation.staffing.reading.columns import (
     called_off,
     days_of,
     warn_of_hours,
+    without_total,
 )
 from gnnteam.formation.staffing.reading.people import NOBODY, Directory
 from gnnteam.guard import spares_inputs
@@ -35,6 +38,7 @@ BOOKING_COLUMNS = (
         nullable=True,
         aliases=(
             *("expert_id", "employee_id", "employee_number", "staff_id", "person_id", "member_id"),
+            *STAFF_NUMBERS,
             *("resource_id", "person", "employee", "member", "resource", "consultant", "who"),
             *("employee_name", "resource_name", "full_name", "name", "id"),
         ),
@@ -47,6 +51,7 @@ BOOKING_COLUMNS = (
         required=False,
         aliases=(
             *("project_id", "project_code", "project_name", "booking", "assignment", "activity"),
+            *PROJECT_NUMBERS,
             *(*_LEAVE_HEADERS, "reason", "type"),
         ),
     ),
@@ -143,16 +148,20 @@ def read_bookings(
     *,
     name: str = "bookings",
     empty_seats: bool = False,
+    since: date = date.min,
 ) -> BookingRows:
     """The bookings in one table or in several. A row that two tables share counts once.
 
     Args:
         name: what messages call a table in memory.
         empty_seats: keep the rows of a plan that have no expert.
+        since: leave out what ends before this day, as it may be that of somebody long gone. The
+            rows of a plan stay, since their project may have been put off.
     """
     directory = Directory(pool)
     parts = [
-        _read(open_source(source, BOOKING_COLUMNS, name), directory) for source in _each(sources)
+        _read(open_source(source, BOOKING_COLUMNS, name), directory, since)
+        for source in _each(sources)
     ]
     bookings = BookingRows.combined(parts)
     return bookings if empty_seats else bookings[bookings.experts != NOBODY]
@@ -164,10 +173,10 @@ def _each(sources: TableSource | Sequence[TableSource] | None) -> list[TableSour
     return [sources] if sources and isinstance(sources[0], Mapping) else list(sources)
 
 
-def _read(raw: RawTable, directory: Directory) -> BookingRows:
+def _read(raw: RawTable, directory: Directory, since: date) -> BookingRows:
     if not any(raw.headers) and not raw.path.is_file():  # An empty list has no headers.
         return BookingRows.joined([])
-    raw = raw.filter(~called_off(raw))
+    raw = without_total(raw.filter(~called_off(raw)))
     table = raw.read(BOOKING_COLUMNS, allow_empty=True)
     warn_of_hours(table)
     is_plan = "covers" in table and "project" in table
@@ -179,6 +188,7 @@ def _read(raw: RawTable, directory: Directory) -> BookingRows:
             row, f"column {table.headers['end']!r} has no value; give the last day, or 9999-12-31"
         )
     table = table.filter(kept)
+    table = table.filter((days_of(table)[1] >= since) | is_plan)
     lists_leave = header_key(table.headers.get("project", "")) in map(header_key, _LEAVE_HEADERS)
     projects = _texts(table, "project")
     return BookingRows(

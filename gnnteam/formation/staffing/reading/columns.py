@@ -71,3 +71,10 @@ def called_off(raw: RawTable) -> np.ndarray:
         if header_key(header) in _STATUS_HEADERS:
             marks |= matches(raw.cells(header).words(), _CALLED_OFF)
     return marks
+
+
+def without_total(raw: RawTable) -> RawTable:
+    """A last row may say ``Total`` and nothing else, where a formula was not saved."""
+    last = [str(cell) for column in raw.sheet.cells.columns for cell in column[-1:].drop_null()]
+    is_total = len(last) == 1 and header_key(last[0]) in ("total", "totals", "grandtotal")
+    return raw.filter(np.arange(len(raw)) < len(raw) - is_total)

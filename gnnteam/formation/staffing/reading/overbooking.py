@@ -29,8 +29,10 @@ def describe_overbooking(bookings: BookingRows, pool: Pool) -> list[str]:
     sentences = []
     for expert, day in zip(people[:_PEOPLE_NAMED], days[over[firsts]], strict=False):
         clash = work[(work.experts == expert) & (work.starts <= day) & (day <= work.ends)]
+        name = pool.attributes["name"][expert].as_py() if pool.has("name") else None
+        who = repr(pool.experts.ids[expert])
         sentences.append(
-            f"{_places(clash)}: {pool.experts.ids[expert]!r} is already booked "
+            f"{_places(clash)}: {f'{name} ({who})' if name else who} is already booked "
             f"{clash.allocations.sum():.0%} on {day}, with a capacity of {capacity[expert]:.0%}"
         )
     if sentences:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from gnnteam.data.tables import Table
+from gnnteam.data.tables.cells import NO_VALUE
 
 _WORDS = (
     ("critical", "urgent", "highest", "very high", "top"),
@@ -28,7 +29,7 @@ def ranks_of(table: Table) -> np.ndarray:
         return np.zeros(len(table))
     ranks, kinds = np.full(len(table), np.nan), set()
     for row, typed in enumerate(table["priority"].to_pylist()):
-        if typed is None:
+        if typed is None or typed.casefold() in NO_VALUE:
             continue
         text = _LABELLED.sub(r"\1", " ".join(typed.casefold().split()))
         if number := _NUMBER.fullmatch(text):

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gnnteam.data.columns import AMOUNT
+from gnnteam.data.columns import AMOUNT, PROJECT_NUMBERS
 from gnnteam.data.queries import beside_context
 from gnnteam.data.tables import Column, RawTable, Table, TableSource, open_source
+from gnnteam.data.tables.cells import NO_VALUE
 from gnnteam.data.tables.headers import header_key
 from gnnteam.data.tables.text import matches, rewrite
 from gnnteam.errors import ConfigError, DataError
@@ -24,14 +25,16 @@ from gnnteam.formation.staffing.reading import columns
 from gnnteam.formation.staffing.reading.people import Directory
 from gnnteam.formation.staffing.reading.priorities import ranks_of
 from gnnteam.formation.staffing.reading.roles import parse_seats, role_names
-from gnnteam.formation.staffing.reading.skills import SkillParser
+from gnnteam.formation.staffing.reading.skills import MOST_UNKNOWN, SkillParser
 
 logger = logging.getLogger(__name__)
 
 _NAMES = ("project_name", "name", "title")
 _optional = partial(Column, required=False)
 PROJECT_COLUMNS = (
-    Column("id", aliases=("project_id", "project_code", "project", "code", *_NAMES)),
+    Column(
+        "id", aliases=("project_id", "project_code", "project", *PROJECT_NUMBERS, "code", *_NAMES)
+    ),
     columns.START,
     replace(columns.END, nullable=False),
     _optional("roles", "labels", aliases=("required_roles", "roles_needed", "role")),
@@ -151,8 +154,8 @@ class _RowReader:
                     id=cells["id"],
                     start=starts[index],
                     end=ends[index],
-                    seats=self._seats(cells.get("roles") or "", cells.get("size")),
-                    skills=self._skills(cells.get("skills") or ""),
+                    seats=self._seats(_list_in(cells, "roles"), cells.get("size")),
+                    skills=self._skills(_list_in(cells, "skills")),
                     title=_title(cells),
                     text=cells.get("text"),
                     given=self._given(cells),
@@ -160,8 +163,8 @@ class _RowReader:
                     budget=cells.get("budget"),
                     priority=cells.get("priority"),
                     rank=ranks[index],
-                    with_members=self._people(cells.get("with") or ""),
-                    without=self._people(cells.get("without") or ""),
+                    with_members=self._people(_list_in(cells, "with")),
+                    without=self._people(_list_in(cells, "without")),
                     place=place,
                 )
                 self._check(row)
@@ -169,6 +172,8 @@ class _RowReader:
 
     def _seats(self, roles: str, size: int | None) -> tuple[Seat, ...]:
         seats = self._roles(roles)
+        if roles and not (seats or size):
+            raise DataError(f"{roles!r} asks for nobody; give a seat, or delete the row")
         if size is None:
             return seats
         if self._by_role and len(seats) == 1:
@@ -203,6 +208,12 @@ class _RowReader:
             raise DataError(f"{both!r} is both pinned and excluded; keep one")
 
 
+def _list_in(cells: dict[str, Any], column: str) -> str:
+    """Empty also where the cell says ``n/a`` or the like."""
+    text = cells.get(column) or ""
+    return "" if text.casefold() in NO_VALUE else text
+
+
 def _title(cells: dict[str, Any]) -> str | None:
     """A name that serves as the id may be a mere code, and counts only if nothing else tells."""
     is_id = cells.get("title") == cells["id"]
@@ -235,7 +246,7 @@ def _going_ahead(raw: RawTable) -> RawTable:
     if len(rows := raw.sheet.row_numbers[dropped]):
         others = f", like {len(rows) - 1:,} more" if len(rows) > 1 else ""
         logger.warning(f"{raw.path}, row {rows[0]}: left out as cancelled or lost{others}")
-    return raw.filter(~dropped)
+    return columns.without_total(raw.filter(~dropped))
 
 
 def _merged(rows: list[ProjectRow]) -> list[ProjectRow]:
@@ -276,10 +287,14 @@ def _highest_levels(*lists: dict[str, float | None]) -> dict[str, float | None]:
 def _warn_of_slips(rows: list[ProjectRow], pool: Pool) -> None:
     """Each kind once, at its first row."""
     first_rows = {skill: row for row in reversed(rows) for skill in row.skills}
-    for skill, found in zip(first_rows, pool.skills.find(first_rows), strict=True):
-        if found < 0:
-            place = first_rows[skill].place
-            logger.warning(f"{place}: nobody has the skill {skill!r}, so it takes a hire")
+    found = pool.skills.find(first_rows)
+    unknown = [skill for skill, row in zip(first_rows, found, strict=True) if row < 0]
+    for skill in unknown[:MOST_UNKNOWN]:
+        place = first_rows[skill].place
+        word = skill.casefold()
+        wider = [each for each in pool.skills.ids if word in each.casefold().split()]
+        hint = f" (did you mean {wider[0]!r}?)" if wider else ""
+        logger.warning(f"{place}: nobody has the skill {skill!r}{hint}, so it takes a hire")
     dearest = np.nan_to_num(pool.numbers("price")).max() if pool.has("price") else 0
     for row in rows:
         if (

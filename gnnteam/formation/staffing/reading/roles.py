@@ -23,7 +23,7 @@ _SPELLINGS = [
         rf"(?P<role>.+?) {_COUNT}",
     )
 ]
-_ALLOCATION = re.compile(r"(?: ?@ ?| at | ?\(| )(?P<percent>\d{1,9}(?:\.\d+)?) ?%\)?$")
+_ALLOCATION = re.compile(r"(?: ?@ ?| at | ?\(| )(?P<percent>\d{1,9}(?:[.,]\d+)?) ?%\)?$")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"), ("people", "person"))
 
 Roles = str | Sequence[str] | Mapping[str, int]
@@ -84,16 +84,16 @@ def _items(text: str, known: FoldedVocabulary) -> Iterator[str]:
         part = " ".join(part.split())
         readings = _readings(_ALLOCATION.sub("", part))
         is_one_role = any(find_role(name, known) for name, _ in readings)
-        pieces = [part] if is_one_role else re.split(r",(?!\d+(?:$|,))|\s(?:and|[+&])\s", part)
+        pieces = [part] if is_one_role else re.split(r",(?!\d+(?:$|,| ?%))|\s(?:and|[+&])\s", part)
         yield from filter(None, map(str.strip, pieces))
 
 
 def _allocation(item: str) -> float | None:
     if not (match := _ALLOCATION.search(item)):
         return None
-    if not 0 < float(match["percent"]) <= 100:
+    if not 0 < (percent := float(match["percent"].replace(",", "."))) <= 100:
         raise DataError(f"{item!r} has an allocation out of range; give one up to 100%")
-    return float(match["percent"]) / 100
+    return percent / 100
 
 
 def _readings(item: str) -> Iterator[tuple[str, str]]:

@@ -12,7 +12,9 @@ from gnnteam.errors import DataError
 NEW = " (new)"
 # More suggest that the table was meant for another run.
 MOST_UNKNOWN = 20
-_LEVEL = rf"(?:level ?|l)?(?P<level>\d{{1,9}}(?:\.\d+)?|{'|'.join(LEVEL_NAMES)})\+?"
+_LEVEL = rf"(?:level ?|l)?(?P<level>\d{{1,9}}(?:[.,]\d+)?|{'|'.join(LEVEL_NAMES)})\+?"
+_COMMA = re.compile(r",(?![^()]*\))(?!(?<=\d,)\d+\+?(?:$|,))")  # Not in brackets, or in 3,5.
+_AND = re.compile(r" ?/ ?| (?:and|[&+]) ")
 _WITH_LEVEL = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -68,18 +70,27 @@ def spell_skill(name: str, level: float | None, known: FoldedVocabulary) -> str:
 
 
 def _items(text: str, known: FoldedVocabulary, separator: str | None) -> Iterator[str]:
-    """Without a ``separator``, a comma separates too, unless it is in a known skill's name."""
+    """Without a ``separator``, a comma separates too, unless it is in a known skill's name.
+
+    So do a slash and an "and", between known skills.
+    """
+
+    def is_known(item: str) -> bool:
+        return bool(known.find([_name_and_level(item, known)[0]])[0] >= 0)
+
     for part in text.split(separator) if separator else re.split(r"[;\n|]", text):
         part = " ".join(part.split())
-        is_one = separator or known.find([_name_and_level(part, known)[0]])[0] >= 0
-        pieces = [part] if is_one else re.split(r",(?![^()]*\))", part)
-        yield from filter(None, map(str.strip, pieces))
+        pieces = [part] if separator or is_known(part) else _COMMA.split(part)
+        for piece in filter(None, map(str.strip, pieces)):
+            joined = _AND.split(piece)
+            is_several = not (separator or is_known(piece)) and all(map(is_known, joined))
+            yield from joined if is_several else [piece]
 
 
 def _name_and_level(item: str, known: FoldedVocabulary) -> tuple[str, float | None]:
     if known.find([item])[0] < 0:
         for spelling in _WITH_LEVEL:
             if match := spelling.fullmatch(item):
-                level = match["level"].lower()
+                level = match["level"].lower().replace(",", ".")
                 return match["skill"], float(LEVEL_NAMES.get(level, level))
     return item, None
