@@ -90,6 +90,18 @@ def test_the_padding_of_a_training_batch_changes_no_logit(run):
     torch.testing.assert_close(layers(padded).calibrated, layers(tight).calibrated)
 
 
+def test_batches_cut_on_several_threads_are_those_cut_on_one(small_teams):
+    config, before, cut = CONFIG.suited_to(small_teams), torch.get_num_threads(), []
+    try:
+        for threads in 1, 3:
+            torch.set_num_threads(threads)
+            batches = loaded_batches(PathNetwork(config, small_teams, CPU), 10)
+            cut.append([batch[1:] for batch in batches])
+    finally:
+        torch.set_num_threads(before)
+    torch.testing.assert_close(*cut)
+
+
 def test_batches_that_are_skipped_are_not_cut(small_teams, monkeypatch):
     network = PathNetwork(CONFIG, small_teams, CPU)
     network.steps += 1  # As after a checkpoint.

@@ -60,6 +60,7 @@ class PathBatch(NamedTuple):
     sizes: Tensor
 
     def split(self, size: int) -> list["PathBatch"]:
+        """Batches of ``size`` requests, which share this one's memory."""
         seen, subgraphs, *tensors = self
         parts = (slice(start, start + size) for start in range(0, len(self.rows), size))
         return [
@@ -100,12 +101,13 @@ class Block:
         return cls(view, rows, requests, seats - seats * requests.chosen)
 
     def cut(self) -> PathBatch:
-        """Someone whose only teams are hidden does not count: no real request would know them."""
+        """The subgraphs of all its requests, with their answers."""
         view, device = self.view, self.view.device
         most_skills = max(2 * COMBINED_SKILLS, int(np.diff(view.teams.skills.indptr).max()))
         skill_places = min(view.config.skills, most_skills)
         graph = cut_subgraphs(view.index, self.requests, view.config, skill_places)
         missing = Csr.from_scipy(self.missing, device)
+        # Someone whose only teams are hidden does not count: no real request would know of them.
         counted = (graph.is_expert & view.is_known[graph.experts]).float()
         requests = torch.arange(len(missing), device=device)[:, None]
         targets = missing.lookup(requests, graph.experts) * counted
@@ -115,7 +117,9 @@ class Block:
 
 
 def cut_batches(blocks: list[Block], size: int) -> list[PathBatch]:
-    each_block = map_on_cores if blocks[0].view.device.type == "cpu" else map
+    """A CPU cuts a block on each core."""
+    indexes = [block.view.index for block in blocks]  # Built once, before the threads start.
+    each_block = map_on_cores if indexes[0].device.type == "cpu" else map
     return [batch for whole in each_block(Block.cut, blocks) for batch in whole.split(size)]
 
 

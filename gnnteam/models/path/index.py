@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -63,7 +64,7 @@ class PathIndex(EvidenceIndex):
     ) -> None:
         words = (words or TeamWords(teams)) if config.text else None
         super().__init__(teams, 1 / (1 + ages), LENGTH_POWER, words, config.context, device)
-        members, self._ages = self.members, ages
+        members, self._ages, self._searches_jointly = self.members, ages, bool(config.joint)
         self.num_teams, self.num_experts = members.shape
         self._idf = self.sets.counts.idf.cpu().numpy()
         self.nodes = self._merge_teams()
@@ -101,6 +102,13 @@ class PathIndex(EvidenceIndex):
     def joint_nodes(self) -> tuple[Tensor, Csr]:
         """Each team node's joint set, and joint set x node, the heaviest first."""
         return self._nodes_by_set(self.joint_sets.set_of_team[self.nodes.rows], self.nodes.weights)
+
+    def built_in_full(self) -> Self:
+        """With its large parts built now, where several threads would each build them."""
+        _ = self.teams_of_expert
+        if self._searches_jointly:
+            _ = self.joint_nodes
+        return self
 
     def _nodes_by_set(self, set_of_node: np.ndarray, weights: Tensor) -> tuple[Tensor, Csr]:
         pairs = set_of_node, np.arange(len(set_of_node))

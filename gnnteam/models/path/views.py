@@ -51,7 +51,7 @@ class View:
     def index(self) -> PathIndex:
         ages = team_ages(self.seen.years) * self.config.recency
         words = TeamWords(self.teams, np.flatnonzero(self.visible))
-        return PathIndex(self.seen, ages, self.config, self.device, words)
+        return PathIndex(self.seen, ages, self.config, self.device, words).built_in_full()
 
     @cached_property
     def is_known(self) -> Tensor:

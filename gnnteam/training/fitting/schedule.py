@@ -18,6 +18,8 @@ MIN_REFIT_STEPS = 8
 
 @dataclass(frozen=True)
 class Schedule:
+    """``rows`` are the training teams, each as often as one pass should use it."""
+
     rows: np.ndarray
     batch_size: int
     steps_per_epoch: int
@@ -32,9 +34,9 @@ class Schedule:
     def refit(cls, config: TrainConfig, odds: np.ndarray, new: int, seed: int) -> Self:
         """One epoch on the last ``new`` teams, among older ones drawn by their ``odds``."""
         old, passes = len(odds) - new, config.refit_passes
-        least = (MIN_REFIT_STEPS * _batch_size(config, len(odds)) - new * passes) * (
-            config.replay > 0
-        )
+        missing = MIN_REFIT_STEPS * _batch_size(config, len(odds)) - new * passes
+        least = missing if config.replay else 0
+        # The shortest exponential waits are a sample by ``odds``, without replacement.
         waits = np.random.default_rng(seed).exponential(1 / odds[:old])
         replayed = np.argsort(waits)[: max(least, round(config.replay * new * passes))]
         rows = np.concatenate([np.tile(np.arange(old, old + new), passes), replayed])

@@ -36,12 +36,12 @@ def validation_figures(
 
 
 def settle(learner: Learner, valid: HeldOut) -> None:
-    """Let a trained network make its last choices. A fair one is not judged by accuracy alone."""
+    """Choose on the validation teams what training leaves open: a vote rule, and calibration."""
     if hasattr(learner.network, "vote_numbers"):
         choose_vote_rule(cast("GraphModel", learner.network), mixed(valid))
     settle_chances(learner, valid)
 
 
 def settle_chances(learner: Learner, valid: HeldOut) -> None:
-    """The part of ``settle`` that makes a model's chances come true."""
+    """Calibrate the chances. A fair model keeps its order, which accuracy must not decide."""
     learner.network.settle(in_every_shape(valid), keeps_order=bool(learner.recipe.fairness))

@@ -3,10 +3,12 @@ import pytest
 import torch
 
 import gnnteam
+from gnnteam.evaluation.held_out import HeldOut
 from gnnteam.graph.csr import Csr
-from gnnteam.graph.search import set_search, skill_counts
+from gnnteam.graph.search import postings, set_search, skill_counts
 from gnnteam.graph.search.index_cache import shared
 from gnnteam.graph.search.set_search import FullSearch, PrunedSearch
+from gnnteam.models.ranking import rank
 
 CPU = torch.device("cpu")
 
@@ -44,6 +46,15 @@ def test_a_model_ranks_alike_through_either_search(model, shared_run, monkeypatc
     results = gnnteam.open_run(run.path).evaluate().results
     for part in "test", "completion":
         assert results[part]["ndcg@10"] == pytest.approx(run.metrics[part]["ndcg@10"], abs=0.02)
+
+
+def test_working_in_small_parts_changes_no_answer(shared_run, monkeypatch):
+    tested = gnnteam.open_run(shared_run("path").path, "tested")
+    held_out = HeldOut.of(tested.test_teams, tested.teams, dated=True)
+    requests = held_out.with_one_member_hidden(40, 0).requests
+    whole = rank(tested.scorer, requests, 10)
+    monkeypatch.setattr(postings, "CACHED_SCORES", 7 * tested.teams.num_experts)
+    np.testing.assert_array_equal(rank(tested.scorer, requests, 10), whole)
 
 
 def test_pairs_counted_in_parts_lose_only_single_meetings(small_teams, monkeypatch):
