@@ -102,6 +102,15 @@ def test_batches_cut_on_several_threads_are_those_cut_on_one(small_teams):
     torch.testing.assert_close(*cut)
 
 
+def test_little_memory_changes_no_batch(small_teams, monkeypatch):
+    config, cut = CONFIG.suited_to(small_teams), []
+    for most in 128, 20:
+        monkeypatch.setattr("gnnteam.models.path.batches.requests_at_once", lambda *_, n=most: n)
+        network = PathNetwork(config, small_teams, CPU)
+        cut.append([(b.rows, b.targets, b.subgraphs.evidence) for b in loaded_batches(network, 10)])
+    torch.testing.assert_close(*cut)
+
+
 def test_batches_that_are_skipped_are_not_cut(small_teams, monkeypatch):
     network = PathNetwork(CONFIG, small_teams, CPU)
     network.steps += 1  # As after a checkpoint.

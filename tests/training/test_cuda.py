@@ -48,6 +48,12 @@ def test_the_host_waits_for_nothing_in_a_step(small_teams, model, settings):
     assert not places["syncs"] + places["copies"]
 
 
+def test_the_host_waits_for_nothing_in_a_step_of_path(small_teams):
+    places = count_steps(small_teams, "path", quick_settings("path"), steps=2).operations.places
+    assert places["launches"]
+    assert not places["syncs"] + places["copies"]
+
+
 @pytest.mark.parametrize("model", ["gat", "path"])
 def test_a_replayed_step_takes_few_launches(small_teams, model):
     """It could not have been captured with a sync in it."""

@@ -35,6 +35,9 @@ COMBINED_SHARE = 0.15  # Of as many requests as are short.
 COMBINED_SKILLS = 2  # At most, of each of the two teams.
 MEMBERS_ALONE_SHARE, ONE_MEMBER_SHARE = 0.3, 0.8
 BATCHES_HELD = 32
+# A cut takes as many operations for one request as for thousands, so a GPU wants large blocks.
+# Free memory has no say here, because every process and a resumed run must draw alike.
+REQUESTS_PER_BLOCK = {"cpu": 128, "cuda": 2048}
 # Among fewer teams an index is cheap, so each round gets new views, with other newcomers.
 VIEWS_KEPT_FROM = 10_000
 
@@ -100,6 +103,10 @@ class Block:
         requests = _with_members(requests, view.teams.members[rows], partial, rng)
         return cls(view, rows, requests, seats - seats * requests.chosen)
 
+    def split(self, size: int) -> list["Block"]:
+        parts = (slice(start, start + size) for start in range(0, len(self.rows), size))
+        return [Block(self.view, self.rows[p], self.requests[p], self.missing[p]) for p in parts]
+
     def cut(self) -> PathBatch:
         """The subgraphs of all its requests, with their answers."""
         view, device = self.view, self.view.device
@@ -117,10 +124,13 @@ class Block:
 
 
 def cut_batches(blocks: list[Block], size: int) -> list[PathBatch]:
-    """A CPU cuts a block on each core."""
+    """A block is cut whole if memory allows. A CPU cuts one on each core."""
     indexes = [block.view.index for block in blocks]  # Built once, before the threads start.
-    each_block = map_on_cores if indexes[0].device.type == "cpu" else map
-    return [batch for whole in each_block(Block.cut, blocks) for batch in whole.split(size)]
+    teams, device = blocks[0].view.teams, indexes[0].device
+    fitting = size * max(1, requests_at_once(teams, device) // size)
+    parts = [part for block in blocks for part in block.split(fitting)]
+    each_part = map_on_cores if device.type == "cpu" else map
+    return [batch for whole in each_part(Block.cut, parts) for batch in whole.split(size)]
 
 
 def draw_blocks(
@@ -131,13 +141,9 @@ def draw_blocks(
     device: torch.device,
     rng: np.random.Generator,
 ) -> Iterator[list[Block]]:
-    """Endless lists of blocks, each list with up to ``BATCHES_HELD`` batches of ``size``.
-
-    A block is as large as suits the device, because a cut takes as many operations for one
-    request as for thousands.
-    """
+    """Endless lists of blocks, each list with up to ``BATCHES_HELD`` batches of ``size``."""
     whole, seats = Requests.of_teams(teams, teams), weighted_members(teams)
-    block_size = size * max(1, requests_at_once(teams, device) // size)
+    block_size = size * max(1, REQUESTS_PER_BLOCK[device.type] // size)
     views: dict[bytes, View] = {}  # The last round's, whose indexes may serve again.
     for groups in request_groups(teams.years, rows, config.recent_teams, rng):
         views = {
