@@ -18,7 +18,7 @@ NEAREST_TEAMS = 50
 SHARPNESS = 3
 HALF_LIFE = 3  # years
 # A mean size this close to a whole number is that number.
-ROUNDING_SLACK = 0.1
+ROUNDING_SLACK = 0.25
 # A role gets a seat only if similar teams gave it this share of one.
 LEAST_ROLE_SHARE = 0.3
 # Added to a team's similarity, so that partners on other work still count.
@@ -95,10 +95,18 @@ class SimilarTeams:
         return np.minimum(weights @ self._past.members[rows] / max(weights.sum(), 1e-300), 1)
 
     def usual_size(self, chances: np.ndarray | None = None) -> int:
-        """Their mean size. With experts' ``chances``, it is rounded towards the better F1."""
+        """Their mean size, rounded.
+
+        With experts' ``chances``, it is rounded towards the better F1. That is not done where seats
+        have roles, since one more seat would be in a mix that these teams seldom had.
+        """
         mean = self.votes.sum()
         low, high = max(int(mean + ROUNDING_SLACK), 1), int(np.ceil(mean - ROUNDING_SLACK))
-        if chances is None or not chances.any() or not low < high <= len(chances):
+        if (
+            chances is None
+            or self._past.roles
+            or not (chances.any() and low < high <= len(chances))
+        ):
             return max(round(mean), 1)
         best = -np.sort(np.partition(-chances, high - 1)[:high])
         return max(low, high, key=lambda size: best[:size].sum() / (size + chances.sum()))

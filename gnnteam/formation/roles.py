@@ -1,5 +1,6 @@
 """Who can fill which role, and the seating of a team's people in its roles."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +14,8 @@ from gnnteam.data.teams import Teams
 from gnnteam.data.text.weighting import only, shares
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import DataError, did_you_mean
+
+_JOINTS = re.compile(r"[/,&+|]|\sand\s")
 
 PastRoles = tuple[FoldedVocabulary, np.ndarray, np.ndarray]
 """The roles of past teams, and for each seat that had one, its role and its expert."""
@@ -40,6 +43,7 @@ class Roles:
         """None if nobody has any role."""
         has_column = "role" in experts.column_names
         names, listed = label_matrix(experts["role"] if has_column else pa.nulls(len(experts)))
+        names, listed = _split_joint_roles(names, listed, past[0] if past else names)
         if past is not None:
             listed_roles, (past_names, roles, people) = len(names), past
             names = names.grown(past_names)
@@ -65,6 +69,19 @@ class Roles:
         """The main role of each of these experts, or None where they have none."""
         columns = self.shares[:, list(people)].toarray().T
         return [self.names.ids[column.argmax()] if column.any() else None for column in columns]
+
+
+def _split_joint_roles(
+    names: FoldedVocabulary, listed: csr_array, past_names: FoldedVocabulary
+) -> tuple[FoldedVocabulary, csr_array]:
+    """``Engineer / Manager`` is two roles if both exist, and no past seat had it as one."""
+    known, parts = names.grown(past_names), []
+    for name in names.ids:
+        found = known.find(_JOINTS.split(name))
+        is_joint = (found >= 0).all() and (past_names is names or past_names.find([name])[0] < 0)
+        parts.append(known.names(found) if is_joint else [name])
+    single, of_names = label_matrix(pa.array(parts, pa.list_(pa.string())))
+    return single, csr_array(listed @ of_names)
 
 
 def past_roles(teams: Teams) -> PastRoles | None:

@@ -42,8 +42,6 @@ POOL_COLUMNS = (
 )
 # In hiring it counts projects, and may be far above full time.
 CAPACITY = Column("capacity", "share", required=False, within=AMOUNT)
-# A table that amends a pool leaves these as they are for the people whose cells it lacks.
-OVERLAID = ("name", "available", "role", "capacity", "since", "until")
 TIE_COLUMNS = (
     Column("source", aliases=("from",)),
     Column("target", aliases=("to",)),
@@ -187,38 +185,61 @@ def with_ties(pool: Pool, path: str | Path, half_life: float = HALF_LIFE) -> Poo
 
 @spares_inputs
 def with_attributes(pool: Pool, path: str | Path, list_separator: str | None = None) -> Pool:
-    """Add or replace whole columns, such as today's prices and loads, from an expert table.
+    """Lay an expert table, such as one of today's prices, over the pool's own, cell by cell.
 
-    Somebody for whom it lists skills holds those and no others, at level 1 where they are new.
-    Names, roles and working time stay as they were wherever the table has no cell for them.
-    Experts whom the pool lacks join it at the end, without ties.
+    Somebody for whom it lists skills declares those and no others, at level 1 where they are new.
+    It may call people by name. Those whom the pool lacks join it at the end, without ties.
     """
     table = _read_experts(path, list_separator, needs_skills=False)
-    if strangers := sorted(set(table["id"].to_pylist()).difference(pool.experts.ids)):
-        logger.warning(
-            "%s: %d experts, such as %r, were on no past team", path, len(strangers), strangers[0]
-        )
+    ids = _known_ids(pool, table["id"].to_pylist(), path)
+    table = table.set_column(table.column_names.index("id"), "id", pa.array(ids, pa.string()))
+    if strangers := sorted(set(ids).difference(pool.experts.ids)):
+        others = f" and {len(strangers) - 1:,} more" if len(strangers) > 1 else ""
+        logger.warning("%s: took %r%s to be new, and on no past team", path, strangers[0], others)
         pool = _with_newcomers(pool, strangers)
     rows = pc.index_in(pa.array(pool.experts.ids, pa.string()), table["id"].combine_chunks())
-    added = table.take(rows).drop_columns("id")
-    pool, added = _with_declared_skills(pool, table), added.drop_columns("skills")
-    columns = [
-        *zip(pool.attributes.column_names, pool.attributes.columns, strict=True),
-        *zip(added.column_names, added.columns, strict=True),
-    ]
-    for name in OVERLAID:
-        if pool.has(name) and name in added.column_names:
-            columns.append((name, _overlaid(pool.attributes[name], added[name])))
-    attributes = pa.table(dict(columns))
+    added = table.take(rows).drop_columns(["id", "skills"])
+    pool = _with_declared_skills(pool, table)
+    columns = dict(zip(pool.attributes.column_names, pool.attributes.columns, strict=True))
+    for name, cells in zip(added.column_names, added.columns, strict=True):
+        columns[name] = _overlaid(columns[name], cells) if name in columns else cells
+    attributes = pa.table(columns)
     roles = Roles.of(attributes, pool.roles.past if pool.roles else None)
     return replace(pool, attributes=attributes, roles=roles)
 
 
+def _known_ids(pool: Pool, written: list[str], path: str | Path) -> list[str]:
+    """With the id in place of each name, or other spelling, of somebody in the pool."""
+    if (pool.experts.find(written) >= 0).all():
+        return written
+    from gnnteam.formation.staffing.reading.people import Directory  # That package is slow to load.
+
+    directory, texts = Directory(pool), {}
+    for text in written:
+        try:
+            id_ = pool.experts.ids[directory.find(text)] if directory._knows(text) else text
+        except DataError as error:
+            raise DataError(f"{path}: {error}") from None
+        if texts.setdefault(id_, text) != text:
+            raise DataError(f"{path}: {texts[id_]!r} and {text!r} are one person; keep one row")
+    return list(texts)
+
+
 def _overlaid(old: pa.ChunkedArray, new: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_list(old.type) and not pa.types.is_list(new.type):
-        old = pc.binary_join(old, "; ")
-    kind = old.type if pa.types.is_null(new.type) else new.type
-    return pc.coalesce(new.cast(kind), old.cast(kind))
+    """The new cells, and the old ones where those are empty. Two types meet as text."""
+    if new.null_count == len(new):
+        return old
+    if pa.types.is_null(old.type) or (pa.types.is_integer(old.type) and new.type == pa.float64()):
+        old = old.cast(new.type)
+    if old.type != new.type:
+        old, new = _as_text(old), _as_text(new)
+    return pc.coalesce(new, old)
+
+
+def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_nested(cells.type):
+        return pc.binary_join(cells.cast(pa.list_(pa.string())), "; ")
+    return cells.cast(pa.string())
 
 
 @spares_inputs

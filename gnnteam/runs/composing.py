@@ -22,6 +22,7 @@ from gnnteam.guard import spares_inputs
 from gnnteam.recommend.descriptions import SkillFinder, SkillMatch, with_skills
 from gnnteam.recommend.query import Query
 from gnnteam.runs.forecasting import Forecaster
+from gnnteam.runs.guesses import within_reach
 from gnnteam.runs.search import Composition, Search, SearchOptions, recording_warnings
 from gnnteam.runs.task_stream import StaffedTasks, staff_file
 from gnnteam.runs.team_request import RequestSchema, team_request
@@ -174,14 +175,22 @@ class Composer:
         request = self._request(skills, rules)
         with recording_warnings() as notes:
             asked = request.skills
-            matches = self.skills_for(text, asked) if text and options.choose_skills else []
+            most = min(request.size_range[1], len(self.pool))
+            seats = UsualTeam(int(most), dict(request.roles)).seats if most < len(self.pool) else ()
+            matches = self.skills_for(text, asked, seats) if text and options.choose_skills else []
             wanted = tuple(with_skills(asked, [match.skill for match in matches]))
             request = replace(request, skills=wanted)
             forecast = self._forecast(request, asked, options)
         return Search(request, options, forecast, matches, notes)
 
-    def skills_for(self, text: str, given: Sequence[str] = ()) -> list[SkillMatch]:
-        """The skills that fit a text, beside those ``given``, less guesses that nobody holds."""
+    def skills_for(
+        self, text: str, given: Sequence[str] = (), seats: Sequence[str | None] = ()
+    ) -> list[SkillMatch]:
+        """The skills that fit a text, beside those ``given``, less guesses that nobody holds.
+
+        Args:
+            seats: the roles of all that the team may have. Guesses beyond them are dropped too.
+        """
         [reading] = self._finder.read([text])
         for note in () if self._reads_text else reading.notes:  # Otherwise the run logs them.
             logger.warning(note)
@@ -195,7 +204,15 @@ class Composer:
         words_suffice = given or (self._reads_text and self.teams and not self.teams.skills.nnz)
         if not (matches or (reading.has_known_words and words_suffice)):
             raise self._finder.no_skill_for(text)
-        return matches
+        if not seats:
+            return matches
+        guesses = [match.skill for match in matches if match.skill not in (*reading.named, *given)]
+        beyond = set(guesses).difference(within_reach(self.pool, guesses, seats))
+        for skill in sorted(beyond):
+            logger.warning(
+                "%r fits the text, but is left out for the seats that are asked for", skill
+            )
+        return [match for match in matches if match.skill not in beyond]
 
     def chances(
         self, queries: Sequence[Query], roles: Sequence[str | None] = (None,)

@@ -45,7 +45,7 @@ class Forecaster:
         similar, answers = self.precedents.similar_to(request.skills), self._ask([query])
         [scores] = answers.in_role(None)
         size = similar.usual_size(None if query.role else scores)
-        usual = similar.usual_team(size)
+        usual = similar.usual_team(similar.usual_size())
         seats = self._seats(request, query, similar, size)
         if not whole:
             return Forecast(scores, seats, usual=usual)

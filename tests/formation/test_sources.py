@@ -71,7 +71,7 @@ def test_a_skill_table_replaces_the_skills_and_gives_levels(past, write):
 def test_an_expert_table_adds_prices_to_past_teams(past, write, caplog):
     pool = with_attributes(pool_from_teams(past), write("e.csv", "id,price\nb,5\na,9\nnew,1\n"))
     assert form(pool, Request(("x",), {"price": 1})).teams[0].members == ["b"]
-    assert "1 experts, such as 'new', were on no past team" in caplog.text
+    assert "took 'new' to be new" in caplog.text
 
 
 def test_a_newcomer_joins_the_pool_without_ties(past, write):
@@ -158,3 +158,24 @@ def test_a_short_table_keeps_the_others_names_roles_and_working_time(past, write
     assert pool.attributes["name"].to_pylist()[:2] == ["Ann", "Bo"]
     assert pool.numbers("capacity")[:2].tolist() == [0.5, 0.8]
     assert pool.roles.usual_for([0, 1, 2]) == ["Lead", "Lead", None]
+
+
+def test_a_table_may_name_people_and_leaves_the_others_prices_alone(past, write):
+    known = {
+        "id": ["a", "b", "c", "d"],
+        "name": ["Ann Ng", "Bo", "Cy", "Cy"],
+        "price": [1, 2, 3, 4],
+    }
+    pool = pool_from_teams(past.with_experts(pa.table(known)))
+    amended = with_attributes(pool, write("e.csv", 'Name,Day rate\n"Ng, Ann",9.5\nB,\nnew,7\n'))
+    np.testing.assert_array_equal(amended.numbers("price"), [9.5, 2, 3, 4, np.nan, 7])
+    for rows, message in ("Cy,1", "may be 'c' or 'd'"), ("a,1\nAnn Ng,2", "are one person"):
+        with pytest.raises(DataError, match=message):
+            with_attributes(pool, write("e.csv", f"id,price\n{rows}\n"))
+
+
+def test_a_cell_that_joins_known_roles_gives_each_of_them():
+    cells = ["Engineer", "Manager", "engineer / Manager", "UX/UI Designer", "R&D, Engineer"]
+    roles = make_pool(dict.fromkeys("abcde", "x"), role=cells).roles
+    assert roles.names.ids == ("Engineer", "Manager", *cells[3:])
+    assert (roles.shares_of("manager") > 0).tolist() == [False, True, True, False, False]

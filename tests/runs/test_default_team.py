@@ -1,6 +1,7 @@
 """The team that a request without options gets, from past teams and from each kind of model."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -140,3 +141,26 @@ def test_past_teams_with_texts_and_no_skills_give_a_team_for_a_text(tmp_path):
     )
     run = gnnteam.train(Teams.from_tables(table), model="knn", split="none", out=tmp_path / "run")
     assert run.form(text="patent").teams[0].members == ["cy", "di"]
+
+
+def test_a_few_larger_teams_do_not_add_a_seat():
+    rows = make_firm().to_table().to_pylist()
+    for row in [row for row in rows if row["skills"][0] not in BANK][::3]:
+        row["members"], row["roles"] = [*row["members"], "bank0"], [*row["roles"], "Tester"]
+        row["hours"] = [*row["hours"], 300.0]
+    result = composer_of(Teams.from_tables(pa.Table.from_pylist(rows))).form(WEB)
+    assert (result.usual, len(result.teams[0].members)) == (UsualTeam(4, WEB_ROLES), 4)
+
+
+def test_a_guessed_skill_gives_way_to_the_roles_asked_for():
+    firm = make_firm()
+    titles = [
+        "web shop" if WEB[0] in row else "ledger" for row in firm.to_table()["skills"].to_pylist()
+    ]
+    composer = composer_of(replace(firm, columns=firm.columns.append_column("title", [titles])))
+    assert "figma" in composer.form(text="a web shop").skills
+    result = composer.form(text="a web shop", roles="Developer=2")
+    assert (sorted(result.skills), "'figma' fits" in result.notes[0]) == (
+        ["payments", "react"],
+        True,
+    )

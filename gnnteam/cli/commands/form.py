@@ -1,5 +1,6 @@
 """``gnnteam form``: whole teams for one request, or for a stream of tasks."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -128,10 +129,13 @@ def _form(composer: "Composer", rules: dict[str, Any], given: dict[str, Any]) ->
         print_json(result.to_dict())
         return
     text_options.print_matches(result.matched_skills)
-    (_print_front if given["pareto"] else _print_teams)(result)
+    if given["pareto"]:
+        _print_front(result)
+    else:
+        _print_teams(result, rules.get("limits", ()))
 
 
-def _print_teams(result: "Composition") -> None:
+def _print_teams(result: "Composition", limited: Iterable[str]) -> None:
     goal = next(iter(result.objectives)) if len(result.objectives) == 1 else "weighted sum"
     if result.usual and result.objectives.keys() & {"match", "fit"}:
         click.echo(f"Similar past teams had {result.usual}.\n")
@@ -148,6 +152,10 @@ def _print_teams(result: "Composition") -> None:
         click.echo("* inferred from past teams, not declared\n")
     values = (item for team in result.teams for item in team.objectives.items())
     names = dict.fromkeys(name for name, value in values if value is not None)
+    if result.objectives.keys() == {"match"}:  # Whoever asks for no objective needs few.
+        names = {
+            name: None for name in names if name in ("size", "match", "fit", "price", *limited)
+        }
     columns = {f"team {number}": team for number, team in enumerate(result.teams, start=1)}
     print_rows(
         [
