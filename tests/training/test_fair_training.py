@@ -83,11 +83,14 @@ def test_exported_vectors_carry_the_offsets(model, train_quickly):
 
 
 @pytest.mark.parametrize("train", [False, True])
-def test_the_gap_holds_after_an_update_that_doubles_the_teams(train, train_quickly, small_teams):
+def test_the_gap_holds_after_an_update_that_nearly_doubles_the_teams(
+    train, train_quickly, small_teams
+):
     run = train_quickly(
         "sage", small_teams.take(np.arange(300)).compact(), {"fairness.target_gap": 0.05}
     )
-    gnnteam.update(run.path, small_teams.compact(), train=train)
+    # The target is for new requests, so the 60 teams that are asked for stay out.
+    gnnteam.update(run.path, small_teams.take(np.arange(540)).compact(), train=train)
     assert served_gap(gnnteam.open_run(run.path), small_teams) == pytest.approx(0.05, abs=0.1)
 
 
