@@ -40,7 +40,6 @@ class PathNetwork(NeuralModel):
         "train": {
             "epochs": 6,
             "patience": 2,
-            "min_gain": 0.005,
             "min_steps": 500,
             "batch_size": 64,
             "max_epoch_teams": 12_000,
