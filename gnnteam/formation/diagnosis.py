@@ -73,6 +73,7 @@ def _plain_causes(problem: Problem) -> Iterator[Cause]:
             yield Cause("quota", text)
     if task.request.roles:
         yield from _short_roles(task)
+        yield from _skills_of_other_roles(task)
     if (count := np.count_nonzero(task.allowed)) < task.request.size_range[0]:
         yield Cause("too-few-people", f"only {count} people may take part")
     if problem.reachable:
@@ -106,6 +107,16 @@ def _short_roles(task: Task) -> Iterator[Cause]:
             f"{len(people)} can serve" + (f" ({', '.join(reasons)})" if reasons else "")
         )
         yield Cause("too-few-in-role", text, roles=roles)
+
+
+def _skills_of_other_roles(task: Task) -> Iterator[Cause]:
+    if sum(task.request.roles.values()) < task.request.size_range[1]:
+        return
+    able = np.any([task.able_in(role) for role in task.request.roles], axis=0)
+    if lacking := [task.skills[i] for i in np.flatnonzero(~task.holds[:, able].any(axis=1))]:
+        roles = list(task.request.roles)
+        text = f"no {' or '.join(roles)} who may take part holds {' or '.join(map(repr, lacking))}"
+        yield Cause("too-few-holders", text, skills=lacking, roles=roles)
 
 
 def _count_barred(task: Task, people: np.ndarray) -> list[str]:

@@ -1,6 +1,7 @@
 """A pool from plain tables or from past teams."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -208,21 +209,27 @@ def with_attributes(pool: Pool, path: str | Path, list_separator: str | None = N
     return replace(pool, attributes=attributes, roles=roles)
 
 
-def _known_ids(pool: Pool, written: list[str], path: str | Path) -> list[str]:
+def as_ids(pool: Pool, written: Sequence[str]) -> list[str]:
     """With the id in place of each name, or other spelling, of somebody in the pool."""
     if (pool.experts.find(written) >= 0).all():
-        return written
-    from gnnteam.formation.staffing.reading.people import Directory  # That package is slow to load.
+        return list(written)
+    # That package is slow to load.
+    from gnnteam.formation.staffing.reading.people import Directory
 
-    directory, texts = Directory(pool), {}
-    for text in written:
-        try:
-            id_ = pool.experts.ids[directory.find(text)] if directory._knows(text) else text
-        except DataError as error:
-            raise DataError(f"{path}: {error}") from None
-        if texts.setdefault(id_, text) != text:
-            raise DataError(f"{path}: {texts[id_]!r} and {text!r} are one person; keep one row")
-    return list(texts)
+    directory, ids = Directory(pool), pool.experts.ids
+    return [ids[directory.find(text)] if directory._knows(text) else text for text in written]
+
+
+def _known_ids(pool: Pool, written: list[str], path: str | Path) -> list[str]:
+    try:
+        ids = as_ids(pool, written)
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    firsts: dict[str, str] = {}
+    for id_, text in zip(ids, written, strict=True):
+        if firsts.setdefault(id_, text) != text:
+            raise DataError(f"{path}: {firsts[id_]!r} and {text!r} are one person; keep one row")
+    return ids
 
 
 def _overlaid(old: pa.ChunkedArray, new: pa.ChunkedArray) -> pa.ChunkedArray:

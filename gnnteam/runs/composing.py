@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -306,15 +307,23 @@ class Composer:
         return Forecaster(self.pool, self.teams, self.run)
 
     def _request(self, skills: Sequence[str] | Request, rules: dict[str, Any]) -> Request:
-        """The roles may be a text, and come out as the pool spells them."""
-        if isinstance(skills, Request):
-            if rules:
-                raise ConfigError(
-                    f"put {', '.join(rules)} in the Request, or give skills in its place"
-                )
-            return replace(skills, roles=parsed_roles(skills.roles, self.pool))
-        return team_request(
-            skills, **rules | {"roles": parsed_roles(rules.get("roles"), self.pool)}
+        """Roles may be a text and people may be names. Both come out as the pool has them."""
+        if not isinstance(skills, Request):
+            roles = parsed_roles(rules.get("roles"), self.pool)
+            request = team_request(skills, **rules | {"roles": roles})
+        elif rules:
+            raise ConfigError(f"put {', '.join(rules)} in the Request, or give skills in its place")
+        else:
+            request = replace(skills, roles=parsed_roles(skills.roles, self.pool))
+        leaver = () if request.replace is None else (request.replace,)
+        people = [*request.with_members, *request.without, *chain(*request.apart), *leaver]
+        ids = dict(zip(people, sources.as_ids(self.pool, people), strict=True))
+        return replace(
+            request,
+            with_members=tuple(ids[person] for person in request.with_members),
+            without=tuple(ids[person] for person in request.without),
+            apart=tuple((ids[first], ids[second]) for first, second in request.apart),
+            replace=ids[leaver[0]] if leaver else None,
         )
 
     def _forecast(

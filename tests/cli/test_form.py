@@ -191,3 +191,13 @@ def test_roles_and_a_period_give_those_who_are_free(tmp_path):
     assert "0 of the 3 can serve (3 not free in the period)" in refusal
     assert "start on 2127-06-05" in refusal
     assert "--bookings needs a period" in run(*arguments, *period[4:]).stderr
+
+
+def test_people_may_be_named_and_a_skill_of_another_role_is_pointed_out(tmp_path):
+    rows = "1,Ann Ng,x,Lead\n2,Bo,x,Lead\n3,Cy,y,Designer\n4,Di,x,Lead\n"
+    (tmp_path / "e.csv").write_text(f"id,name,skills,role\n{rows}")
+    experts = "--experts", tmp_path / "e.csv"
+    swap = "--skills", "x", "--with", "cy", "--replace", "Ann Ng", "--without", "Bo"
+    assert result_of(*experts, *swap)["teams"][0]["members"] == ["3", "4"]
+    refusal = run(*experts, "--skills", "x; y", "--roles", "Lead=1").stderr
+    assert "no Lead who may take part holds 'y'. It would work to allow 2 people" in refusal

@@ -102,11 +102,15 @@ def _refuse_clashes(context: click.Context) -> None:
     flags = options.typed_flags(context)
     if not given["source"] and not given["experts"]:
         context.fail("give a run, a data set of past teams, or --experts FILE")
-    if not given["stream"] and not (flags.keys() & {"skills", "roles"} or given["text"]):
+    if not given["stream"] and not (flags.keys() & {"skills", "roles", "replace"} or given["text"]):
         context.fail("give --skills 'a; b', --text 'a description', --roles or --stream FILE")
     for applies, names, fault in (
         (given["stream"], PERIOD, "does not go with --stream; `gnnteam staff` plans by dates"),
-        ("start" not in flags or "end" not in flags, PERIOD, "needs a period: --start and --end"),
+        (
+            "start" not in flags or "end" not in flags,
+            PERIOD,
+            "needs a period, with both --start and --end",
+        ),
         (given["stream"], NOT_FOR_STREAMS, "does not go with --stream"),
         (not given["stream"], ONLY_FOR_STREAMS, "needs --stream"),
         (not given["text"], ("text_model", "choose_skills"), "needs --text"),

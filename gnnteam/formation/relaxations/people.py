@@ -46,8 +46,9 @@ class Period(Rule):
         assert start is not None
         assert end is not None
         for day in _days_of_freedom(pool, start, end):
-            remedy = Remedy("start", f"start on {day}", value=day.isoformat())
-            yield Step(remedy, replace(request, start=day, end=end + (day - start)))
+            last = end + (day - start)
+            remedy = Remedy("start", f"start on {day} and end on {last}", value=day.isoformat())
+            yield Step(remedy, replace(request, start=day, end=last))
         free = np.floor(100 * pool.free_capacity(start, end) + 1e-6) / 100
         shares = np.unique(free[(free > 0) & (free < (request.allocation or 1))])
         for share in shares[::-1][:SINGLES_TRIED].tolist():
@@ -124,6 +125,7 @@ def _days_of_freedom(pool: Pool, start: date, end: date) -> list[date]:
     if pool.has("since"):
         joining = pool.attributes["since"].cast(pa.date32()).drop_null().unique().to_pylist()
         days.update(day.toordinal() for day in joining)
+    days = {day + {6: 2, 0: 1}.get(day % 7, 0) for day in days}  # From a weekend to its Monday.
     last = start.toordinal() + min(365, (date.max - end).days)
     later = sorted(day for day in days if start.toordinal() < day <= last)
     stride = max(-(-len(later) // MOST_STARTS), 1)

@@ -86,6 +86,8 @@ class Skills:
         """The nearest known skill for each, if all are unknown and have one."""
         if len(self.skills) > MOST_NAMED or (pool.skills.find(self.skills) >= 0).any():
             return []
+        if any("," in skill or "=" in skill for skill in self.skills):
+            return []  # The nearest skill would be only a part of what was meant.
         known = {_key(skill): skill for skill in pool.skills.ids}
         nearest = [get_close_matches(_key(skill), known, n=1) for skill in self.skills]
         return [known[key] for [key] in nearest] if all(nearest) else []
