@@ -217,7 +217,7 @@ def as_ids(pool: Pool, written: Sequence[str]) -> list[str]:
     from gnnteam.formation.staffing.reading.people import Directory
 
     directory, ids = Directory(pool), pool.experts.ids
-    return [ids[directory.find(text)] if directory._knows(text) else text for text in written]
+    return [ids[directory.find(text)] if directory.knows(text) else text for text in written]
 
 
 def _known_ids(pool: Pool, written: list[str], path: str | Path) -> list[str]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from gnnteam.data.tables import TableSource
+from gnnteam.errors import ConfigError
 from gnnteam.formation import Pool, sources, staffing
 from gnnteam.formation.calendar import Booking, Calendar
 from gnnteam.formation.staffing import Assignment, Plan, Project, StaffingOptions, StaffingProblem
@@ -163,6 +164,8 @@ def _composer(
     skill_table: str | Path | None,
     list_separator: str | None,
 ) -> Composer:
+    if not all(isinstance(each, str | Path | None) for each in (experts, skill_table)):
+        raise ConfigError("experts and skill_table are files; save the table, and give its path")
     if source is None or isinstance(source, str | Path):
         return Composer.open(
             source, experts=experts, skill_table=skill_table, list_separator=list_separator

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import DataError
-from gnnteam.formation import Pool, Request
+from gnnteam.formation import Request
 from gnnteam.formation.request import EVERY_SKILL
 from gnnteam.formation.staffing import Assignment, Project, Seat
 from gnnteam.formation.staffing.reading.projects import ProjectRow, blaming
+from gnnteam.runs.guesses import within_reach
 
 if TYPE_CHECKING:
     from gnnteam.runs.composing import Composer
@@ -39,7 +38,7 @@ def complete_projects(
             skills = tuple(row.skills) or _skills_of_text(composer, row)
             seats = row.seats or _usual_seats(composer, row, skills, earlier[row.id])
             if not row.skills:
-                skills = _within_reach(composer.pool, skills, seats)
+                skills = tuple(within_reach(composer.pool, skills, [seat.role for seat in seats]))
             rules = _rules(row, skills, shared)
             if rules.min_level:
                 composer.pool.require_levels()
@@ -61,17 +60,6 @@ def _skills_of_text(composer: "Composer", row: ProjectRow) -> tuple[str, ...]:
             raise
         logger.warning(f"{row.place}: {error}")
         return ()
-
-
-def _within_reach(pool: Pool, guesses: tuple[str, ...], seats: tuple[Seat, ...]) -> tuple[str, ...]:
-    """A guess is not worth an empty seat: one each at most, and none that no such role holds."""
-    roles = {seat.role for seat in seats}
-    able = np.full(len(pool), None in roles)
-    for role in filter(None, roles):
-        able |= pool.require_roles().shares_of(role) > 0
-    able &= pool.available
-    held = [skill for skill in pool.skills.find(guesses) if able[pool.holders(skill)[0]].any()]
-    return tuple(pool.skills.names(held[: len(seats)]))
 
 
 def _usual_seats(

@@ -218,6 +218,13 @@ def _read_people(
             listed.append(pa.table({"id": unlisted, "available": [False] * len(unlisted)}))
         elif known is None:
             ledger.note(f"{finding}; if they have left, pass --retire-unlisted", len(unlisted))
+        elif is_whole:
+            gone = set(known.expert_vocabulary.names(np.flatnonzero(~known.available)))
+            if at_work := [id_ for id_ in unlisted if id_ not in gone]:
+                logger.warning(
+                    f"The list of people lacks {len(at_work):,} who can still be staffed, such as "
+                    f"{at_work[0]!r}; if they have left, give them a leaving date with --experts"
+                )
     return listed
 
 

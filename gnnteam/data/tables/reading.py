@@ -106,6 +106,8 @@ def open_source(source: TableSource, columns: Sequence[Column], name: str) -> Ra
         source = source.to_table()
     if isinstance(source, pa.Table):
         rows = source.to_pylist()
+    elif isinstance(source, Mapping):
+        rows = [source]
     elif hasattr(source, "to_dict"):  # Arrow refuses a data frame's columns of mixed types.
         frame: Any = source
         rows = frame.astype(object).where(frame.notna(), None).to_dict("records")

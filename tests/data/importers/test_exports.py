@@ -246,6 +246,14 @@ def test_a_later_export_is_read_with_the_remembered_mapping(known, tmp_path):
     assert_whole(read_like(known, [export(tmp_path / "next", OTHER_HEADERS)]).teams)
 
 
+def test_somebody_whom_a_later_staff_list_lacks_is_pointed_out(tmp_path, caplog):
+    known = import_data(export(tmp_path / "first")).teams
+    rows = [row for row in EXPORT["hr"].splitlines() if not row.startswith(("E1", "E3"))]
+    write(export(tmp_path / "later") / "hr.csv", "\n".join(rows))
+    read_like(known, [tmp_path / "later"])
+    assert "lacks 1 who can still be staffed, such as 'E1'" in caplog.text
+
+
 def test_a_later_project_list_alone_corrects_known_teams(known, tmp_path):
     folder = export(tmp_path / "next", {**OTHER_HEADERS, "Audit": "Check"}, ["projects"])
     table = read_like(known, [folder]).teams.to_table().to_pydict()

@@ -91,7 +91,7 @@ def test_the_past_may_have_strangers_and_the_end_a_total(read):
 
 def test_what_would_pass_unseen_is_pointed_out(read, caplog):
     read("expert,start,end,Hours per week\ne2,2027-03,2027-04,20\n,2027-03,2027-04,20")
-    assert "'Hours per week' is not read" in caplog.text
+    assert "not read: 'Hours per week'; without a column 'allocation'" in caplog.text
     assert "row 3: it names nobody" in caplog.text
 
 

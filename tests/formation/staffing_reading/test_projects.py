@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from datetime import date
 
+import openpyxl
 import pytest
 
 from gnnteam.errors import DataError
@@ -145,6 +146,27 @@ def test_cells_as_people_type_them(read, cell, skills):
     assert row.seats == (Seat("Lead", 0.375), Seat("Designer"))
     with pytest.raises(DataError, match="'Lead=0' asks for nobody"):
         read("id,start,end,roles,skills\na,2027,2027,Lead=0,SQL")
+
+
+def test_a_column_for_each_role_and_units_in_headers(read, caplog):
+    text = "id,Start,End,Leads,Developer,Designer,Budget (€/day),Owner\na,2027,2027,1,2,0,500,x"
+    [row] = read(text)
+    assert (row.seats, row.budget) == (SHOP["seats"], 500)
+    assert "not read: 'Owner';" in caplog.text
+    with pytest.raises(DataError, match=r"row 2: '0\.5' in column 'Leads' is not a whole number"):
+        read(text.replace(",1,2,", ",0.5,2,"))
+
+
+def test_a_workbooks_projects_are_told_from_its_bookings(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in ("Name", "Project", "From", "To", "Allocation"), ("Bo Roy", "b", 2027, 2027, 1):
+        workbook.active.append(row)
+    pipeline = workbook.create_sheet()
+    for row in ("Project", "Start", "End", "Roles"), ("a", 2027, 2027, "Lead"):
+        pipeline.append(row)
+    workbook.save(tmp_path / "all.xlsx")
+    assert [row.id for row in read_projects(tmp_path / "all.xlsx", POOL)] == ["a"]
+    assert read_bookings(tmp_path / "all.xlsx", POOL).projects.tolist() == ["b"]
 
 
 def test_a_new_skill_and_a_total_budget_are_pointed_out(read, caplog):

@@ -23,7 +23,7 @@ from gnnteam.formation.staffing.reading.columns import (
     allocations_of,
     called_off,
     days_of,
-    warn_of_hours,
+    warn_of_unread,
     without_total,
 )
 from gnnteam.formation.staffing.reading.people import NOBODY, Directory
@@ -178,7 +178,8 @@ def _read(raw: RawTable, directory: Directory, since: date) -> BookingRows:
         return BookingRows.joined([])
     raw = without_total(raw.filter(~called_off(raw)))
     table = raw.read(BOOKING_COLUMNS, allow_empty=True)
-    warn_of_hours(table)
+    if "allocation" not in table:
+        warn_of_unread(table)
     is_plan = "covers" in table and "project" in table
     kept = flags(table["expert"].is_valid()) | is_plan
     _warn_of_nobody(table.filter(~kept))

@@ -1,7 +1,6 @@
 """The columns that projects and bookings share: days, allocation and status."""
 
 import logging
-import re
 
 import numpy as np
 import pyarrow as pa
@@ -33,7 +32,6 @@ ALLOCATION = Column(
 NO_END = np.datetime64("9999-12-31")
 _STATUS_HEADERS = ("status", "stage")
 _CALLED_OFF = r"^(cancell?ed|rejected|declined|denied|withdrawn|deleted|(closed\W+)?lost)$"
-_TIME_HEADER = re.compile(r"hours|hrs|days(per|/|a)w")
 
 
 def days_of(table: Table) -> tuple[np.ndarray, np.ndarray]:
@@ -54,13 +52,14 @@ def allocations_of(table: Table) -> np.ndarray:
     return table["allocation"].fill_null(1).to_numpy()
 
 
-def warn_of_hours(table: Table) -> None:
-    """Point out part-time work that is given in hours, and would pass for full time."""
-    timed = [header for header in table.ignored if _TIME_HEADER.search(header_key(header))]
-    if timed and "allocation" not in table:
+def warn_of_unread(table: Table) -> None:
+    """Name the columns that have no effect, since one may be a budget or a share of time."""
+    unread = [header for header in table.ignored if header_key(header) not in _STATUS_HEADERS]
+    if unread:
+        full_time = "; without a column 'allocation', every row is full time"
         logger.warning(
-            f"{table.path}: column {timed[0]!r} is not read, so every row is full time; give "
-            "part-time work in a column 'allocation', as 50% or 0.5"
+            f"{table.path}: not read: {', '.join(repr(header[:40]) for header in unread[:20])}"
+            + ("" if "allocation" in table else full_time)
         )
 
 

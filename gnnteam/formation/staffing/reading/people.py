@@ -47,9 +47,7 @@ class Directory:
         """The ids of those in a list. Commas separate too, unless they are in somebody's name."""
         experts: list[int] = []
         for part in text.split(separator) if separator else re.split(r"[;\n|]", text):
-            pieces = (
-                [part] if separator or "," not in part or self._knows(part) else part.split(",")
-            )
+            pieces = [part] if separator or "," not in part or self.knows(part) else part.split(",")
             experts += map(self.find, filter(None, map(str.strip, pieces)))
         return tuple(self._pool.experts.names(dict.fromkeys(experts)))
 
@@ -64,7 +62,8 @@ class Directory:
                 table.fail(pc.index(table[column], text).as_py(), str(error))
         return np.array([*experts, NOBODY])[encoded.indices.fill_null(-1).to_numpy()]
 
-    def _knows(self, text: str) -> bool:
+    def knows(self, text: str) -> bool:
+        """Whether anybody has this id or name."""
         return _id_key(text) in self._by_id or _name_key(text) in self._by_name
 
     @cached_property
@@ -90,8 +89,8 @@ class Directory:
 
 
 def _id_key(id_: str) -> str:
-    """A spreadsheet drops the zeros of ``007``."""
-    return re.sub(r"^0+(?=\d+$)", "", FoldedVocabulary.key(id_))
+    """A spreadsheet drops the zeros of ``007``, and pandas may write it as ``7.0``."""
+    return re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", FoldedVocabulary.key(id_))
 
 
 def _name_key(name: str) -> str:

@@ -1,7 +1,6 @@
 """The table of projects to staff."""
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,18 +9,17 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from gnnteam.data.columns import AMOUNT, PROJECT_NUMBERS
 from gnnteam.data.queries import beside_context
-from gnnteam.data.tables import Column, RawTable, Table, TableSource, open_source
+from gnnteam.data.tables import Column, Table, TableSource, open_source
 from gnnteam.data.tables.cells import NO_VALUE
 from gnnteam.data.tables.headers import header_key
-from gnnteam.data.tables.text import matches, rewrite
 from gnnteam.errors import ConfigError, DataError
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.staffing.problem import MOST_SEATS, Seat, check_size
 from gnnteam.formation.staffing.reading import columns
+from gnnteam.formation.staffing.reading.layouts import in_standard_layout
 from gnnteam.formation.staffing.reading.people import Directory
 from gnnteam.formation.staffing.reading.priorities import ranks_of
 from gnnteam.formation.staffing.reading.roles import parse_seats, role_names
@@ -30,6 +28,7 @@ from gnnteam.formation.staffing.reading.skills import MOST_UNKNOWN, SkillParser
 logger = logging.getLogger(__name__)
 
 _NAMES = ("project_name", "name", "title")
+_NEEDS = ("roles", "size", "skills", "text")
 _optional = partial(Column, required=False)
 PROJECT_COLUMNS = (
     Column(
@@ -44,7 +43,18 @@ PROJECT_COLUMNS = (
         aliases=("team_size", "headcount", "seats", "count", "quantity"),
         within=(1, MOST_SEATS),
     ),
-    _optional("skills", "labels", aliases=("skill", "required_skills", "skills_needed", "tags")),
+    _optional(
+        "skills",
+        "labels",
+        aliases=(
+            "skill",
+            "required_skills",
+            "skills_needed",
+            "tags",
+            "competences",
+            "competencies",
+        ),
+    ),
     _optional("title", aliases=_NAMES),
     _optional("text", aliases=("description", "abstract", "brief", "summary")),
     columns.ALLOCATION,
@@ -55,7 +65,6 @@ PROJECT_COLUMNS = (
 )
 # A budget this many times what the dearest team costs was meant for the whole project.
 _TOTAL_BUDGET_RATIO = 5
-_PAIR = r"""\s*["']([^"']+)["']\s*:\s*([\d.]+)\s*,?"""
 
 
 @dataclass(frozen=True)
@@ -115,12 +124,15 @@ def read_projects(
     own_names = {header_key(column.name) for column in PROJECT_COLUMNS}
     others = [name for name in context if header_key(name) not in own_names]
     own, given = beside_context(PROJECT_COLUMNS, others)
-    raw = _going_ahead(_with_objects_as_text(open_source(source, [*own, *given], "projects")))
+    # A workbook's sheet of bookings has projects and dates too, but not what they need.
+    sought = [replace(column, required=column.required or column.name in _NEEDS) for column in own]
+    raw = open_source(source, [*sought, *given], "projects")
     check_size(len(raw), len(pool))
+    raw = in_standard_layout(raw, [*own, *given], role_names(pool))
     keys = set(map(header_key, raw.headers))
     by_role = "role" in keys and "roles" not in keys
     table = raw.read([replace(own[0], unique=not by_role), *own[1:], *given])
-    columns.warn_of_hours(table)
+    columns.warn_of_unread(table)
     rows = list(_RowReader(pool, context, list_separator, by_role).read(table))
     _warn_of_slips(rows, pool)
     return _merged(rows) if by_role else rows
@@ -218,35 +230,6 @@ def _title(cells: dict[str, Any]) -> str | None:
     """A name that serves as the id may be a mere code, and counts only if nothing else tells."""
     is_id = cells.get("title") == cells["id"]
     return None if is_id and (cells.get("skills") or cells.get("text")) else cells.get("title")
-
-
-def _with_objects_as_text(raw: RawTable) -> RawTable:
-    """JSON may give roles or skills as ``{"Lead": 1}``, which is then read as ``Lead=1``."""
-    columns = [_objects_as_text(column.combine_chunks()) for column in raw.sheet.cells.columns]
-    return replace(raw, sheet=replace(raw.sheet, cells=pa.table(columns, names=raw.headers)))
-
-
-def _objects_as_text(cells: pa.Array) -> pa.Array:
-    def as_pairs(counts: dict[str, Any] | None) -> str:
-        return "; ".join(f"{name}={n}" for name, n in (counts or {}).items() if n is not None)
-
-    if pa.types.is_struct(cells.type):
-        return pa.array(map(as_pairs, cells.to_pylist()), pa.string())
-    if cells.type != pa.string():
-        return cells
-    return rewrite(
-        cells,
-        matches(cells, rf"^\{{({_PAIR})+\}}$"),
-        lambda text: as_pairs(dict(re.findall(_PAIR, text))),
-    )
-
-
-def _going_ahead(raw: RawTable) -> RawTable:
-    dropped = columns.called_off(raw)
-    if len(rows := raw.sheet.row_numbers[dropped]):
-        others = f", like {len(rows) - 1:,} more" if len(rows) > 1 else ""
-        logger.warning(f"{raw.path}, row {rows[0]}: left out as cancelled or lost{others}")
-    return columns.without_total(raw.filter(~dropped))
 
 
 def _merged(rows: list[ProjectRow]) -> list[ProjectRow]:
