@@ -18,7 +18,7 @@ from gnnteam.formation.calendar import FULL_TIME, to_units
 from gnnteam.formation.staffing import StaffingOptions, StaffingProblem, staff
 from gnnteam.formation.staffing.solver.exact import PlanProgram
 from gnnteam.formation.staffing.solver.instance import Instance
-from gnnteam.formation.staffing.solver.moves import COVERED, KEPT, SEATS
+from gnnteam.formation.staffing.solver.state import COVERED, KEPT, SEATS
 
 SHAPES = {
     "year": Shape(),

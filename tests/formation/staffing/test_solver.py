@@ -13,6 +13,7 @@ from gnnteam.formation.staffing.solver import clock, exact, moves, turns
 from gnnteam.formation.staffing.solver.instance import Instance
 from gnnteam.formation.staffing.solver.local_search import LocalSearch
 from gnnteam.formation.staffing.solver.rents import Rents
+from gnnteam.formation.staffing.solver.state import GOALS
 from tests.formation.staffing import brute_force
 from tests.formation.staffing.cases import day, problem_of, project, random_case, teams_of
 
@@ -77,7 +78,7 @@ def test_the_compiled_and_the_interpreted_kernel_give_the_same_plan(monkeypatch)
         monkeypatch.setattr(turns, "take_turns", kernel)
         state, rents = instance.empty_state(), Rents(instance, instance.strict_weights)
         search = LocalSearch(instance, np.random.default_rng(0), clock.Clock(600))
-        search.shake(state, rents, np.tile(search.order, 4), 0.1, moves.GOALS, bold=True)
+        search.shake(state, rents, np.tile(search.order, 4), 0.1, GOALS, bold=True)
         plans.append(state.person.tolist())
     assert plans[0] == plans[1]
     assert max(plans[0]) >= 0

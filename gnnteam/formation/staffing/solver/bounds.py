@@ -6,9 +6,9 @@ import numpy as np
 
 from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance
-from gnnteam.formation.staffing.solver.moves import GOALS, SEATS, State
 from gnnteam.formation.staffing.solver.rents import Rents
 from gnnteam.formation.staffing.solver.shortages import shortage_rents
+from gnnteam.formation.staffing.solver.state import GOALS, SEATS, State
 from gnnteam.formation.staffing.solver.turns import run_turns, terms_for, turns_for
 
 ONLY_SEATS = np.eye(GOALS)[SEATS]

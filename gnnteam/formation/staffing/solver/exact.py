@@ -10,12 +10,7 @@ import numpy as np
 from gnnteam.formation.algorithms.programs import Program
 from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance
-from gnnteam.formation.staffing.solver.moves import (
-    GOALS,
-    State,
-    achievement,
-    seat_person,
-)
+from gnnteam.formation.staffing.solver.state import GOALS, State, achievement, seat_person
 
 MOST_CHOICES = 6_000
 MOST_PROJECTS = 40

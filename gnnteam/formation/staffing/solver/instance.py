@@ -11,8 +11,8 @@ from gnnteam.formation.calendar import FULL_TIME, to_units
 from gnnteam.formation.staffing.plan import Assignment
 from gnnteam.formation.staffing.problem import MOST_PAIRS, StaffingOptions, StaffingProblem
 from gnnteam.formation.staffing.solver.model import Frame, Model, Scores, build_model
-from gnnteam.formation.staffing.solver.moves import GOALS, KEPT, SEATS, State
 from gnnteam.formation.staffing.solver.rules import RuleBook, TeamRules, fold
+from gnnteam.formation.staffing.solver.state import GOALS, KEPT, SEATS, State, empty_state
 
 MOST_TOTALS = 1_000
 
@@ -140,18 +140,6 @@ class Instance:
         size = calendar.capacity / FULL_TIME * employed / self.days
         crowding = np.divide(options.load_weight, size, out=np.zeros(len(size)), where=size > 0)
         return Scores(fit, cost, crowding)
-
-
-def empty_state(model: Model, free: np.ndarray, load: np.ndarray) -> State:
-    sizes = np.diff(model.groups.first_seat)
-    group = np.repeat(np.arange(len(sizes)), sizes)
-    person, profile, next_seat = (np.full(len(group), -1) for _ in range(3))
-    goals = np.zeros((len(model.projects.start), GOALS), np.int64)
-    return State(person, profile, group, free, load, np.full(len(load), -1), next_seat, goals)
-
-
-def copy_of(state: State) -> State:
-    return State(*(column.copy() for column in state))
 
 
 def teams_in(model: Model, all_rules: Sequence[TeamRules], state: State) -> list[np.ndarray]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gnnteam.formation.staffing.solver.clock import Clock
-from gnnteam.formation.staffing.solver.instance import Instance, copy_of
-from gnnteam.formation.staffing.solver.moves import GOALS, PINS, SEATS, State, Terms
+from gnnteam.formation.staffing.solver.instance import Instance
+from gnnteam.formation.staffing.solver.moves import Terms
 from gnnteam.formation.staffing.solver.rents import Rents
+from gnnteam.formation.staffing.solver.state import GOALS, PINS, SEATS, State, copy_of
 from gnnteam.formation.staffing.solver.turns import run_turns, terms_for, turns_for
 
 ALL_SEATS = 1_000_000

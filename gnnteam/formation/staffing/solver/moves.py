@@ -1,6 +1,7 @@
 """The inner loops of the search: giving a project its best team, and chains of such steps.
 
-These functions are in numba's subset of Python.
+These functions are in numba's subset of Python. Numba renews its cache only when this file changes,
+so touch it after editing a helper in another.
 """
 
 from typing import NamedTuple
@@ -9,6 +10,19 @@ import numpy as np
 
 from gnnteam.formation.algorithms.kernels import Kernel, helper
 from gnnteam.formation.staffing.solver.model import Model, profiles_of, seats_of
+from gnnteam.formation.staffing.solver.state import (
+    COVERED,
+    GOALS,
+    KEPT,
+    PINS,
+    SEATS,
+    WHOLE,
+    State,
+    achievement,
+    is_free,
+    seat_person,
+    unseat,
+)
 from gnnteam.formation.staffing.solver.team_search import (
     Contenders,
     Workspace,
@@ -17,33 +31,8 @@ from gnnteam.formation.staffing.solver.team_search import (
     workspace_for,
 )
 
-# The goals that come before the score, in order.
-PINS, SEATS, KEPT, WHOLE, COVERED = range(5)
-GOALS = 5
 # Compiling takes longer than everything that a small plan needs.
 PATIENCE = 3.0
-
-
-class State(NamedTuple):
-    """A plan. People may be overbooked in it while projects negotiate.
-
-    Attributes:
-        person, profile: for each seat, or -1.
-        group: for each seat.
-        free: person x period, the units of time left.
-        load: each person's bookings and seats, as a share of one full-time person.
-        first_seat, next_seat: each person's seats as a linked list, which ends in -1.
-        goals: project x goal, how much of it the team achieves.
-    """
-
-    person: np.ndarray
-    profile: np.ndarray
-    group: np.ndarray
-    free: np.ndarray
-    load: np.ndarray
-    first_seat: np.ndarray
-    next_seat: np.ndarray
-    goals: np.ndarray
 
 
 class Terms(NamedTuple):
@@ -132,8 +121,8 @@ def _take_turns(
     """``bounds`` receives, for each turn, the most that its project's team could be worth."""
     contenders, team = scratch.search.contenders, scratch.search.path.best_team
     for turn in range(len(turns.project)):
-        done, length, gain = 0, 0, 0.0
-        length = _enlist(model, state, scratch, length, turns.project[turn])
+        done, gain = 0, 0.0
+        length = _enlist(model, state, scratch, done, turns.project[turn])
         while done < length:
             project = scratch.chain[done]
             may_take = turns.reach[turn] == 0 or length <= turns.reach[turn]
@@ -176,46 +165,6 @@ def _dissolve(
 
 
 @helper
-def seat_person(model: Model, state: State, person: int, profile: int) -> float:
-    """Give somebody an empty seat in their profile's group. Returns the change in score."""
-    group = model.profiles.group[profile]
-    seat = model.groups.first_seat[group]
-    while state.person[seat] >= 0:
-        seat += 1
-    state.person[seat], state.profile[seat] = person, profile
-    state.next_seat[seat], state.first_seat[person] = state.first_seat[person], seat
-    return _book(model, state, person, group, 1)
-
-
-@helper
-def unseat(model: Model, state: State, seat: int) -> float:
-    """Empty a seat. Returns the change in score."""
-    person = state.person[seat]
-    if person < 0:
-        return 0.0
-    earlier = state.first_seat[person]
-    if earlier == seat:
-        state.first_seat[person] = state.next_seat[seat]
-    else:
-        while state.next_seat[earlier] != seat:
-            earlier = state.next_seat[earlier]
-        state.next_seat[earlier] = state.next_seat[seat]
-    state.person[seat] = state.profile[seat] = -1
-    return _book(model, state, person, state.group[seat], -1)
-
-
-@helper
-def _book(model: Model, state: State, person: int, group: int, step: int) -> float:
-    project, scores = model.groups.project[group], model.scores
-    for period in range(model.projects.start[project], model.projects.stop[project]):
-        state.free[person, period] -= step * model.groups.units[group]
-    old = state.load[person]
-    new = state.load[person] = old + step * model.groups.work[group]
-    crowding = scores.crowding[person] * (new * new - old * old)
-    return step * (scores.fit[project, person] - scores.cost[person]) - crowding
-
-
-@helper
 def _gather(
     model: Model,
     state: State,
@@ -254,10 +203,11 @@ def _gather(
                 continue
             chance = _scramble(turns.salt[turn] + 7919 * project + person)
             gain += noise * chance
-            if penalty and not _is_free(state.free, person, start, stop, units):
+            if penalty and not is_free(state.free, person, start, stop, units):
                 if penalty == np.inf:
                     continue
                 claims = _claims(model, state, terms, person, start, stop)
+                # Later digits of the same chance vary the penalty, from half to one and a half.
                 gain -= (1 - discount) * rent + penalty * claims * (0.5 + chance * 997 % 1)
             if insert_descending(leading, rivals, gain):
                 excess = model.prices[person] - groups.floor[group]
@@ -286,14 +236,6 @@ def _scramble(number: int) -> float:
     mixed = (number & 0x7FFFFFFF) * 0x45D9F3B & 0x7FFFFFFF
     mixed = (mixed ^ mixed >> 15) * 0x45D9F3B & 0x7FFFFFFF
     return (mixed ^ mixed >> 15) / 0x80000000
-
-
-@helper
-def _is_free(free: np.ndarray, person: int, start: int, stop: int, units: int) -> bool:
-    for period in range(start, stop):  # noqa: SIM110 (numba takes no generators)
-        if free[person, period] < units:
-            return False
-    return True
 
 
 @helper
@@ -343,7 +285,7 @@ def _weakest_clash(model: Model, state: State, own: int) -> int:
     while seat >= 0:
         other = model.groups.project[state.group[seat]]
         start, stop, level = projects.start[other], projects.stop[other], projects.level[other]
-        if seat != own and level < lowest and not _is_free(state.free, person, start, stop, 0):
+        if seat != own and level < lowest and not is_free(state.free, person, start, stop, 0):
             weakest, lowest = seat, level
         seat = state.next_seat[seat]
     return weakest
@@ -397,27 +339,3 @@ def _verdict(model: Model, chain: np.ndarray, change: np.ndarray, goals: int) ->
         if verdict:
             return verdict
     return 0
-
-
-@helper
-def achievement(model: Model, state: State, project: int, goal: int) -> int:
-    """How much of a goal a project's team achieves."""
-    profiles, total = model.profiles, 0
-    if goal == COVERED:
-        for skill in range(model.projects.skills[project]):
-            holders = 0
-            for seat in seats_of(model, project):
-                holders += state.person[seat] >= 0 and profiles.holds[state.profile[seat], skill]
-            total += min(holders, model.projects.demand[project, skill])
-        return total
-    for seat in seats_of(model, project):
-        profile = state.profile[seat]
-        if profile < 0:
-            continue
-        if goal == PINS:
-            total += profiles.pinned[profile]
-        elif goal == KEPT:
-            total += profiles.kept[profile]
-        else:
-            total += 1
-    return int(total == len(seats_of(model, project))) if goal == WHOLE else total

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gnnteam.formation.staffing.solver.instance import empty_state, teams_in
+from gnnteam.formation.staffing.solver.instance import teams_in
 from gnnteam.formation.staffing.solver.model import Frame, Scores, build_model
-from gnnteam.formation.staffing.solver.moves import COVERED, GOALS, PINS, SEATS
 from gnnteam.formation.staffing.solver.rules import TeamRules
+from gnnteam.formation.staffing.solver.state import COVERED, GOALS, PINS, SEATS, empty_state
 from gnnteam.formation.staffing.solver.turns import run_turns, terms_for, turns_for
 
 # After the seats comes the cost, then keeping the present team, then skills and fit.

@@ -8,7 +8,7 @@ import numpy as np
 
 from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.instance import Instance
-from gnnteam.formation.staffing.solver.moves import State
+from gnnteam.formation.staffing.solver.state import State
 from gnnteam.formation.staffing.solver.turns import run_turns, terms_for, turns_for
 
 FIRST_STEP, LAST_STEP = 0.7, 0.02

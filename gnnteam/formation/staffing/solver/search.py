@@ -5,10 +5,19 @@ import numpy as np
 from gnnteam.formation.staffing.solver.bounds import Bounds
 from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.exact import is_small, solve_exactly
-from gnnteam.formation.staffing.solver.instance import Instance, copy_of
+from gnnteam.formation.staffing.solver.instance import Instance
 from gnnteam.formation.staffing.solver.local_search import LocalSearch, Schedule
-from gnnteam.formation.staffing.solver.moves import COVERED, GOALS, KEPT, PINS, SEATS, WHOLE, State
 from gnnteam.formation.staffing.solver.rents import Rents
+from gnnteam.formation.staffing.solver.state import (
+    COVERED,
+    GOALS,
+    KEPT,
+    PINS,
+    SEATS,
+    WHOLE,
+    State,
+    copy_of,
+)
 from gnnteam.formation.staffing.solver.turns import compile_kernel
 
 # The gaps below which a plan that lacks nothing gets no more polish, and only a little.

@@ -7,14 +7,8 @@ from numpy.typing import ArrayLike
 
 from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.model import Model
-from gnnteam.formation.staffing.solver.moves import (
-    GOALS,
-    State,
-    Terms,
-    Turns,
-    scratch_for,
-    take_turns,
-)
+from gnnteam.formation.staffing.solver.moves import Terms, Turns, scratch_for, take_turns
+from gnnteam.formation.staffing.solver.state import GOALS, State
 
 NODES = 1_000
 FRESH_SEATS = 4
