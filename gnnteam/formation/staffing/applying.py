@@ -43,6 +43,9 @@ def _changed(project: Project, remedy: Remedy) -> Project:
     if remedy.budget is not None:
         limits = {**project.rules.limits, "price": remedy.budget}
         project = replace(project, rules=replace(project.rules, limits=limits))
+    if remedy.pins:
+        pinned = (*project.rules.with_members, *remedy.pins)
+        project = replace(project, rules=replace(project.rules, with_members=pinned))
     if remedy.allocation is not None:
         project = with_allocation(project, remedy.role, remedy.allocation)
     return project

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date
 from itertools import chain
 
+import numpy as np
+
 from gnnteam.formation.calendar import to_units
+from gnnteam.formation.staffing.hindrances import hindrance
 from gnnteam.formation.staffing.plan import Assignment, Change, ChangeKind
 from gnnteam.formation.staffing.rows import listed
 from gnnteam.formation.staffing.solver.instance import Instance
@@ -70,9 +72,10 @@ class Comparison:
             return f"{old.expert} is no longer among the experts"
         if seat is None:
             return "the project has fewer such seats"
-        name = self._problem.name_of(person)
-        if hindrance := self._hindrance(person, seat):
-            return hindrance
+        name, index = self._problem.name_of(person), self._index[old.project]
+        units = int(to_units(seat.allocation))
+        if words := hindrance(self._instance, index, person, seat.role, units):
+            return words
         seats = self._seats_of[old.expert]
         if any(row.project == old.project for row in seats):
             return f"{name} takes another role on the project"
@@ -81,24 +84,16 @@ class Comparison:
         ]
         if meeting:
             return f"{name} is needed on {listed(meeting)}"
-        return "with them, the team could not keep to its skills, budget and rules"
+        return self._fault_of_old_team(index, name)
 
-    def _hindrance(self, person: int, seat: Assignment) -> str | None:
-        """Why somebody cannot take a seat, whatever the other seats."""
-        name, calendar = self._problem.name_of(person), self._problem.calendar
-        index, projects = self._index[seat.project], self._instance.model.projects
-        periods = slice(projects.start[index], projects.stop[index])
-        if calendar.until[person] < seat.end.toordinal():
-            return f"the last day of {name} is {date.fromordinal(calendar.until[person])}"
-        if not calendar.capacity[person]:
-            return f"{name} is unavailable"
-        if not self._instance.rules[index].allowed[person]:
-            return f"the project's rules leave out {name}"
-        if not self._instance.book.having_role(seat.role)[person]:
-            return f"{name} no longer has this role"
-        if self._instance.capacity[person, periods].min() < to_units(seat.allocation):
-            return f"{name} is not free for the whole period"
-        return None
+    def _fault_of_old_team(self, index: int, name: str) -> str:
+        rules, people = self._instance.rules[index], np.array(list(self._instance.had[index]))
+        budget, staying = rules.project.budget, people[rules.allowed[people]]
+        if budget is not None and self._instance.book.prices[staying].sum() > budget:
+            return f"with {name}, the team would be over its budget"
+        if lacking := [rules.skills[skill] for skill in np.flatnonzero(rules.missing(staying))]:
+            return f"{name} makes way, since the team would lack {listed(lacking)}"
+        return f"with {name}, the team could not keep to its budget and rules"
 
 
 def _change(

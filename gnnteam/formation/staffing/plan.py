@@ -61,6 +61,7 @@ class Remedy:
         bookings: those to cancel or move.
         projects: those to drop or postpone.
         budget: the project's new budget.
+        pins: people to pin to the project, since another's empty seat could get them instead.
         role, allocation: the project's seats of this role take no more than this.
     """
 
@@ -76,6 +77,7 @@ class Remedy:
     role: str | None = None
     allocation: float | None = None
     hire: Hire | None = None
+    pins: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.text

@@ -9,6 +9,7 @@ from gnnteam.errors import DataError, InfeasibleError
 from gnnteam.formation.checker import vouch
 from gnnteam.formation.checker.plans import check_plan
 from gnnteam.formation.staffing.changes import Comparison
+from gnnteam.formation.staffing.hindrances import hindrance
 from gnnteam.formation.staffing.plan import Assignment, Bound, Plan
 from gnnteam.formation.staffing.problem import StaffingOptions, StaffingProblem
 from gnnteam.formation.staffing.rows import listed, rows_of
@@ -95,13 +96,13 @@ def _check_pins(instance: Instance, teams: Sequence[np.ndarray]) -> None:
 
 def _why_unseated(instance: Instance, index: int, person: int, teams: Sequence[np.ndarray]) -> str:
     rules, projects = instance.rules[index], instance.model.projects
-    units = [group.units for group in rules.groups if group.having_role[person]]
-    if not units:
+    name = instance.problem.name_of(person)
+    groups = [group for group in rules.groups if group.having_role[person]]
+    if not groups:
         return "has none of its roles"
-    if instance.capacity[person, projects.start[index] : projects.stop[index]].min() < min(units):
-        return "is not free for its whole period"
-    if not rules.allowed[person]:
-        return "its rules leave them out"
+    lightest = min(groups, key=lambda group: group.units)
+    if words := hindrance(instance, index, person, lightest.role, lightest.units):
+        return words.removeprefix(f"{name} ")
     meets = (projects.start < projects.stop[index]) & (projects.start[index] < projects.stop)
     others = [
         repr(instance.rules[o].project.id)

@@ -108,7 +108,30 @@ def test_a_skill_that_nobody_has_needs_a_hire_in_the_commonest_role():
     [seat] = plan.empty_seats
     assert (seat.role, seat.reason) == ("Dev", "there is no Dev with cobal")
     assert [remedy.kind for remedy in seat.remedies] == ["hire"]
-    assert plan.notes == ("nobody holds 'cobal' (did you mean 'cobol'?)",)
+
+
+def test_the_most_basic_hurdle_is_named_and_so_is_a_role_that_has_the_skill():
+    people = {**PEOPLE, "cad": "Drafter revit"}
+    projects = (
+        project("P", 0, 9, "Dev", "cobol revit", priority=1),
+        project("Q", 0, 9, "Dev", "cobol"),
+    )
+    seat, _ = only_empty_seat(*projects, people=people)
+    assert seat.reason == "there is no Dev with revit; a seat of the role Drafter could bring it"
+
+
+def test_a_busy_person_is_not_blamed_where_the_budget_could_not_pay_them():
+    projects = project("P", 0, 9, "Dev", "cobol", budget=0), project("Q", 0, 9, "Dev", "cobol")
+    seat, _ = only_empty_seat(*projects, price=[1, 1, 1])
+    assert seat.reason == "no Dev who would do is within the budget of 0"
+
+
+def test_somebody_freed_is_pinned_where_a_higher_priority_would_take_them():
+    projects = project("P", 0, 9, "Dev", "cobol"), project("Q", 5, 19, "Dev", "cobol", priority=1)
+    problem = problem_of(PEOPLE, *projects, bookings=[Booking("cobol", day(5), day(6))])
+    plan = staff(problem)
+    for remedy in plan.empty_seats[0].remedies:
+        assert staff(apply_remedy(problem, remedy), last=plan.assignments).assignments[0].expert
 
 
 def test_a_hire_has_the_level_and_the_office_that_the_rules_ask_for():

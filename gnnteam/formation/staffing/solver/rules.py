@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from gnnteam.data.vocabulary import FoldedVocabulary
-from gnnteam.errors import DataError, did_you_mean
+from gnnteam.errors import DataError
 from gnnteam.formation.algorithms.rounding import at_most
 from gnnteam.formation.calendar import to_units
 from gnnteam.formation.request import EVERY_SKILL
@@ -180,19 +180,23 @@ class RuleBook:
             groups.setdefault((seat.role and fold(seat.role), units), group).seats.append(index)
         return list(groups.values())
 
-    def _allowed(self, project: Project) -> np.ndarray:
+    def barred(self, project: Project) -> dict[str, np.ndarray]:
+        """Marks of those whom a project's rules leave out, by what is to be said of them."""
         request = project.rules
-        allowed = (self.calendar.capacity > 0) & (self.calendar.until >= project.end.toordinal())
-        allowed &= ~self._named(tuple(request.without))
+        barred = {"is excluded": self._named(tuple(request.without))}
         if request.where:
-            allowed &= self._inside(request.where)
+            barred["is outside the limits on place"] = ~self._inside(request.where)
         if request.max_load is not None:
-            allowed &= ~(self.pool.numbers("load") >= request.max_load)
+            barred["is at the load limit"] = self.pool.numbers("load") >= request.max_load
         if project.budget is not None:
-            unpriced = np.isnan(self.pool.numbers("price"))
-            if (unpriced & allowed).any():
-                self.notes["projects with a budget leave out the experts without a price"] = None
-            allowed &= ~unpriced
+            barred["has no price to set against the budget"] = np.isnan(self.pool.numbers("price"))
+        return barred
+
+    def _allowed(self, project: Project) -> np.ndarray:
+        here = (self.calendar.capacity > 0) & (self.calendar.until >= project.end.toordinal())
+        allowed = here & ~np.any(list(self.barred(project).values()), axis=0)
+        if project.budget is not None and np.isnan(self.prices[here]).any():
+            self.notes["projects with a budget leave out the experts without a price"] = None
         return allowed
 
     def _caps(self, project: Project) -> Iterator[Cap]:
@@ -222,9 +226,7 @@ class RuleBook:
             self.pool.require_levels()
         marks = np.zeros(len(self.pool), bool)
         [row] = self.pool.skills.find([skill])
-        if row < 0:
-            self.notes[f"nobody holds {skill!r}{did_you_mean(skill, self.pool.skills.ids)}"] = None
-        else:
+        if row >= 0:
             people, levels = self.pool.holders(row)
             marks[people if min_level is None else people[levels >= min_level]] = True
         return marks

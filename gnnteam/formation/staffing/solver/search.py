@@ -85,7 +85,7 @@ class Search:
     def _plan_afresh(self) -> None:
         self._allow(0.3)
         rents = self.bounds.by_rents(self._weights(), rounds=80)
-        self._allow(0.45)
+        self._allow(0.65)
         self._offer(self.local.negotiate(self._pinned, rents.reweighted(1), BRISK))
         if self._may_gain_seats():
             self._seek_seats(rents)

@@ -1,5 +1,7 @@
 """Runs the compiled steps of the search, within the time that is left."""
 
+import logging
+from threading import Timer
 from time import monotonic
 
 import numpy as np
@@ -9,6 +11,8 @@ from gnnteam.formation.staffing.solver.clock import Clock
 from gnnteam.formation.staffing.solver.model import Model
 from gnnteam.formation.staffing.solver.moves import Terms, Turns, scratch_for, take_turns
 from gnnteam.formation.staffing.solver.state import GOALS, State
+
+logger = logging.getLogger(__name__)
 
 NODES = 1_000
 FRESH_SEATS = 4
@@ -38,9 +42,15 @@ def turns_for(projects: np.ndarray, **columns: ArrayLike) -> Turns:
 
 def compile_kernel(model: Model, state: State) -> None:
     """Compile it, or load it from the cache, by taking one turn in ``state``."""
-    take_turns.compile()
-    terms = terms_for(model, state, np.zeros(GOALS), nodes=1)
-    run_turns(model, state, terms, turns_for(np.zeros(1)))
+    # Loading takes less time than this.
+    notice = Timer(3, logger.info, ["Compiling the search, which is needed only once"])
+    notice.start()
+    try:
+        take_turns.compile()
+        terms = terms_for(model, state, np.zeros(GOALS), nodes=1)
+        run_turns(model, state, terms, turns_for(np.zeros(1)))
+    finally:
+        notice.cancel()
 
 
 def run_turns(

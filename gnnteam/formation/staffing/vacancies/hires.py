@@ -33,7 +33,11 @@ def hires_for(vacancy: Vacancy) -> dict[int, Remedy]:
         text = _describe(
             hire, [vacancy.describe_skill(skill) for skill in vacancy.skills[seat]], budget
         )
-        remedies[seat] = Remedy("hire", project.id, text, tuple(rows), budget=budget, hire=hire)
+        pins = vacancy.pins_for([id_])
+        text += ", and pin them to this project" if pins else ""
+        remedies[seat] = Remedy(
+            "hire", project.id, text, tuple(rows), budget=budget, hire=hire, pins=pins
+        )
     return remedies
 
 

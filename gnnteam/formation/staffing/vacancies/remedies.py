@@ -1,7 +1,7 @@
 """Changes that let people of the pool fill an empty seat, each with the team that it gives."""
 
 from calendar import SATURDAY
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 from typing import TypeVar
@@ -19,6 +19,8 @@ from gnnteam.formation.staffing.vacancies.vacancy import LONGEST_DELAY, Vacancy
 Key = TypeVar("Key", bound=Hashable)
 
 MOST_ALLOCATIONS_TRIED = 4
+# Nobody would give up more for one seat.
+MOST_PROJECTS_DROPPED = 2
 
 
 class Remedies:
@@ -38,7 +40,7 @@ class Remedies:
         A project that starts on a working day is not moved to a weekend.
         """
         vacancy, rules = self.vacancy, self.vacancy.rules
-        most = np.count_nonzero(self._finder.best(vacancy.problem.calendar.capacity) >= 0)
+        most = np.count_nonzero(vacancy.with_empty_calendars >= 0)
         filled, cuts = np.count_nonzero(vacancy.team >= 0), vacancy.around.cuts
         roles = np.array([group.having_role & rules.allowed for group in rules.groups])
         units = np.array([[group.units] for group in rules.groups])
@@ -73,6 +75,7 @@ class Remedies:
                     self.vacancy.rules, project=replace(self.project, start=start, end=end)
                 )
                 text = f"start on {start}, {delay} {'day' if delay == 1 else 'days'} later"
+                text += f", and end on {end}"
                 rows = self.vacancy.rows(team, rules)
                 return Remedy("start", self.project.id, text, rows, start=start, end=end)
         return None
@@ -90,10 +93,9 @@ class Remedies:
             f"from {b.start} to {b.end}"
             for b, person in zip(bookings, people, strict=True)
         ]
-        text = f"move or cancel {listed(named, len(named))}"
-        remedy = Remedy(
-            "booking", self.project.id, text, vacancy.rows(team), bookings=tuple(bookings)
-        )
+        pins, pinning = self._pinning(booking.expert for booking in bookings)
+        text, rows = f"move or cancel {listed(named, len(named))}{pinning}", vacancy.rows(team)
+        remedy = Remedy("booking", self.project.id, text, rows, bookings=tuple(bookings), pins=pins)
         return remedy if bookings else None
 
     def _project(self, group: Group) -> Remedy | None:
@@ -103,13 +105,22 @@ class Remedies:
             return None
         seats = self._in_the_way(team, around.seats, around.bookings, lambda seat: seat.label)
         projects = tuple(dict.fromkeys(seat.label for seat in seats))
+        if not 1 <= len(projects) <= MOST_PROJECTS_DROPPED:
+            return None
         people = vacancy.problem.pool.experts.find(dict.fromkeys(seat.expert for seat in seats))
+        pins, pinning = self._pinning(seat.expert for seat in seats)
         text = (
-            f"drop {listed(list(map(repr, projects)), len(projects))}, or put it off until after "
-            f"{self.project.end}, to free {listed(list(map(vacancy.problem.name_of, people)))}"
+            f"drop {listed(list(map(repr, projects)))}, or put {'them' if projects[1:] else 'it'} "
+            f"off until after {self.project.end}, to free "
+            f"{listed(list(map(vacancy.problem.name_of, people)))}{pinning}"
         )
-        remedy = Remedy("project", self.project.id, text, vacancy.rows(team), projects=projects)
-        return remedy if projects else None
+        rows = vacancy.rows(team)
+        return Remedy("project", self.project.id, text, rows, projects=projects, pins=pins)
+
+    def _pinning(self, freed: Iterable[str]) -> tuple[tuple[str, ...], str]:
+        """Those of the freed who have to be pinned, and the words for that."""
+        pins = self.vacancy.pins_for(dict.fromkeys(freed))
+        return pins, ", and pin them to this project" if pins else ""
 
     def _team_with(self, group: Group, released: np.ndarray) -> np.ndarray:
         """The best team if people of this role had more time, taking as few of them as it can."""
@@ -166,8 +177,11 @@ class Remedies:
         return None
 
     def _budget(self, group: Group) -> Remedy | None:
-        vacancy, team, rules = self.vacancy, self.vacancy.without_budget, self.vacancy.rules
-        if self.project.budget is None or not vacancy.gains(team, group):
+        vacancy, rules = self.vacancy, self.vacancy.rules
+        if self.project.budget is None:
+            return None
+        team = vacancy.without_budget(vacancy.free_now)
+        if not vacancy.gains(team, group):
             return None
         reserve = rules.going_rates.of(rules.empty(team), rules.missing(team))
         budget = round_up(vacancy.book.prices[team[team >= 0]].sum() + reserve)

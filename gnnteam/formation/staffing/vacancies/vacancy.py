@@ -1,7 +1,7 @@
 """A project with empty seats, in the plan around it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -24,6 +24,7 @@ class Commitments:
     Attributes:
         cuts: the days on which anybody's free time can change.
         after_bookings, after_seats, after_both: period x person, the free units.
+        empty: the plan's empty seats.
         bookings, seats: those of each person. A seat is a booking with its project as the label.
     """
 
@@ -34,6 +35,7 @@ class Commitments:
             for row in rows
             if row.expert is not None
         ]
+        self.empty = [row for row in rows if row.expert is None]
         first = instance.cuts[0]
         last = min(instance.cuts[-1] + LONGEST_DELAY, date.max.toordinal() + 1)
         days = instance.cuts, calendar.starts, calendar.ends + 1, calendar.since, calendar.until + 1
@@ -60,6 +62,7 @@ class Vacancy:
         self, instance: Instance, index: int, team: np.ndarray, around: Commitments
     ) -> None:
         self.problem, self.book, self.rules = instance.problem, instance.book, instance.rules[index]
+        self.instance, self.index = instance, index
         self.project, self.team, self.around = self.rules.project, team, around
         self.first, self.stop = self.project.start.toordinal(), self.project.end.toordinal() + 1
         self._fit = None if self.problem.fit is None else self.problem.fit[index]
@@ -105,16 +108,27 @@ class Vacancy:
         return TeamFinder(rules or self.rules, self.team, fit, self.book.prices)
 
     @cached_property
-    def without_budget(self) -> np.ndarray:
-        """The cheapest of the fullest teams of free people, whatever the budget."""
-        if self.project.budget is None:
-            return self.team
+    def with_empty_calendars(self) -> np.ndarray:
+        """The fullest team if nobody had a booking or another project."""
+        return self.finder().best(self.problem.calendar.capacity)
+
+    def without_budget(self, free: np.ndarray) -> np.ndarray:
+        """The fullest team at any price: with its present people if it can, and then cheapest."""
         limits = {name: most for name, most in self.project.rules.limits.items() if name != "price"}
         project = replace(self.project, rules=replace(self.project.rules, limits=limits))
         nothing = Reserve(*(0 * part for part in self.rules.reserve))
         prices = np.nan_to_num(self.book.prices)
         finder = self.finder(replace(self.rules, project=project, reserve=nothing))
-        return finder.best(self.free_now, prices / (prices.max() or 1))
+        cost = 0.5 + 0.25 * prices / (prices.max() or 1)
+        cost[self.team[self.team >= 0]] = 0
+        return finder.best(free, cost)
+
+    def pins_for(self, ids: Iterable[str]) -> tuple[str, ...]:
+        """These people, if an empty seat of another project could get them instead."""
+        project = self.project
+        rivals = (row for row in self.around.empty if row.project != project.id)
+        contested = any(row.start <= project.end and project.start <= row.end for row in rivals)
+        return tuple(ids) if contested else ()
 
     def gains(self, team: np.ndarray, group: Group) -> bool:
         """Whether a team fills more seats in this group and in all, with everybody pinned."""
