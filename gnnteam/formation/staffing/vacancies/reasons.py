@@ -17,7 +17,8 @@ def why_empty(vacancy: Vacancy, seat: int, group: Group) -> tuple[Cause, str]:
     """The words name people and projects, but give no booking's label or dates."""
     people, skills = group.having_role.copy(), vacancy.skills[seat]
     people[vacancy.team[vacancy.team >= 0]] = False
-    hurdles = [_hurdle(vacancy, group, people, skill) for skill in skills or [None]]
+    hurdles = [_hurdle(vacancy, group, people, skill) for skill in skills]
+    hurdles = hurdles or [_hurdle(vacancy, group, people, None)]
     hurdle = min(filter(None, hurdles), key=lambda found: HURDLES.index(found[0]), default=None)
     if hurdle and hurdle[0] in ("nobody", "rules"):
         return hurdle
