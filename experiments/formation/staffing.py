@@ -22,6 +22,7 @@ from gnnteam.formation.staffing.solver.state import COVERED, KEPT, SEATS
 
 SHAPES = {
     "year": Shape(),
+    "small": Shape(projects=90, people=100, busy=0.88),
     "large": Shape(projects=2_000, people=5_000),
     "part-time": Shape(part_time=0.4, holidays=4, second_role=0.2),
     "budgets": Shape(margin=0.05),
@@ -33,6 +34,7 @@ SHAPES = {
     "priorities": Shape(extra=0.5, priorities=3),
 }
 PLAIN_SECONDS = 60
+MOST_FOR_HIGHS = 100
 
 
 def measure_shape(name: str, seed: int) -> None:
@@ -92,20 +94,23 @@ def plain_cp_sat(problem: StaffingProblem) -> tuple[int, int, float]:
     return int(state.goals[:, SEATS].sum()), int(covered.sum()), instance.score(state)
 
 
-def measure_leavers(name: str, seed: int, count: int = 10) -> None:
+def measure_leavers(name: str, seed: int, count: int = 20) -> None:
     """Each of some people leaves in turn, from the same plan."""
     problem = planted(SHAPES[name], seed)
-    last, times, moves, best = staff(problem).assignments, [], [], 0
+    last, times, moves, best, lost = staff(problem).assignments, [], [], [], 0
     people = sorted({row.expert for row in last if row.expert})
     for leaver in np.random.default_rng(seed).choice(people, count, replace=False):
         changed = with_leaver(problem, leaver)
         plan, seconds = timed(staff, changed, last=last)
         times.append(seconds)
         moves.append(sum(change.before not in (None, leaver) for change in plan.changes))
-        best += (plan.filled, moves[-1]) == fewest_moves(Instance(changed, StaffingOptions(), last))
+        if len(problem.projects) <= MOST_FOR_HIGHS:
+            optimum = fewest_moves(Instance(changed, StaffingOptions(), last))
+            best.append((plan.filled, moves[-1]) == optimum)
+        lost += plan.filled < sum(row.expert is not None for row in last)
     print(
         f"{name}, seed {seed}: median {np.median(times):.2f} s, longest {max(times):.2f} s; others "
-        f"moved: {sorted(moves)}; {best} of {count} equal the integer program's optimum",
+        f"moved: {sorted(moves)}; {lost} lose a seat; {sum(best)} of {len(best)} checked are best",
         flush=True,
     )
 
