@@ -62,6 +62,8 @@ def _remedy(
         names = " and ".join(plan.names.get(id_, id_) for id_ in experts)
         text = f"free {names} from other bookings during the project"
     changes = {name: getattr(remedy, name) for name in ("start", "end", "budget")}
+    if remedy.pins and not remedy.hire:  # A hire has no id yet.
+        changes["with"] = list(dict.fromkeys((*project.rules.with_members, *remedy.pins)))
     if remedy.allocation is not None and seat.role is None:
         changes["allocation"] = remedy.allocation
     elif remedy.allocation is not None:
