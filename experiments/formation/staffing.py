@@ -22,6 +22,7 @@ from gnnteam.formation.staffing.solver.state import COVERED, KEPT, SEATS
 
 SHAPES = {
     "year": Shape(),
+    "more-skills": Shape(skills=80),
     "small": Shape(projects=90, people=100, busy=0.88),
     "large": Shape(projects=2_000, people=5_000),
     "part-time": Shape(part_time=0.4, holidays=4, second_role=0.2),
