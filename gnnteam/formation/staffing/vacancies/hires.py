@@ -8,6 +8,7 @@ import numpy as np
 from gnnteam.formation.staffing.applying import id_for_hire
 from gnnteam.formation.staffing.plan import Hire, Remedy
 from gnnteam.formation.staffing.rows import listed
+from gnnteam.formation.staffing.solver.rules import fold
 from gnnteam.formation.staffing.vacancies.vacancy import Vacancy
 
 
@@ -33,7 +34,7 @@ def hires_for(vacancy: Vacancy) -> dict[int, Remedy]:
         text = _describe(
             hire, [vacancy.describe_skill(skill) for skill in vacancy.skills[seat]], budget
         )
-        pins = vacancy.pins_for([id_])
+        pins = (id_,) if vacancy.rival_roles & {None, fold(group.role or "")} else ()
         text += ", and pin them to this project" if pins else ""
         remedies[seat] = Remedy(
             "hire", project.id, text, tuple(rows), budget=budget, hire=hire, pins=pins

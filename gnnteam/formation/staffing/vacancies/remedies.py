@@ -119,7 +119,10 @@ class Remedies:
 
     def _pinning(self, freed: Iterable[str]) -> tuple[tuple[str, ...], str]:
         """Those of the freed who have to be pinned, and the words for that."""
-        pins = self.vacancy.pins_for(dict.fromkeys(freed))
+        ids, book = tuple(dict.fromkeys(freed)), self.vacancy.book
+        wanted = [book.having_role(role) for role in self.vacancy.rival_roles]
+        people = zip(ids, book.pool.experts.find(ids), strict=True)
+        pins = tuple(id_ for id_, person in people if any(marks[person] for marks in wanted))
         return pins, ", and pin them to this project" if pins else ""
 
     def _team_with(self, group: Group, released: np.ndarray) -> np.ndarray:

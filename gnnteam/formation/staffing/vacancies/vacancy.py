@@ -1,7 +1,7 @@
 """A project with empty seats, in the plan around it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -13,7 +13,7 @@ from gnnteam.formation.staffing.plan import Assignment
 from gnnteam.formation.staffing.rows import rows_of
 from gnnteam.formation.staffing.solver.instance import Instance
 from gnnteam.formation.staffing.solver.one_team import TeamFinder
-from gnnteam.formation.staffing.solver.rules import Group, Reserve, TeamRules
+from gnnteam.formation.staffing.solver.rules import Group, Reserve, TeamRules, fold
 
 LONGEST_DELAY = 365
 
@@ -123,12 +123,14 @@ class Vacancy:
         cost[self.team[self.team >= 0]] = 0
         return finder.best(free, cost)
 
-    def pins_for(self, ids: Iterable[str]) -> tuple[str, ...]:
-        """These people, if an empty seat of another project could get them instead."""
+    @cached_property
+    def rival_roles(self) -> set[str | None]:
+        """Those of other projects' empty seats at this time, which could get a freed person."""
         project = self.project
-        rivals = (row for row in self.around.empty if row.project != project.id)
-        contested = any(row.start <= project.end and project.start <= row.end for row in rivals)
-        return tuple(ids) if contested else ()
+        meeting = (
+            r for r in self.around.empty if r.start <= project.end and project.start <= r.end
+        )
+        return {row.role and fold(row.role) for row in meeting if row.project != project.id}
 
     def gains(self, team: np.ndarray, group: Group) -> bool:
         """Whether a team fills more seats in this group and in all, with everybody pinned."""
