@@ -196,7 +196,9 @@ def with_attributes(pool: Pool, path: str | Path, list_separator: str | None = N
     table = table.set_column(table.column_names.index("id"), "id", pa.array(ids, pa.string()))
     if strangers := sorted(set(ids).difference(pool.experts.ids)):
         others = f" and {len(strangers) - 1:,} more" if len(strangers) > 1 else ""
-        logger.warning("%s: took %r%s to be new, and on no past team", path, strangers[0], others)
+        names = pool.attributes["name"].cast(pa.string()).to_pylist() if pool.has("name") else []
+        first = f"{strangers[0]!r}{did_you_mean(strangers[0], filter(None, names))}"
+        logger.warning("%s: took %s%s to be new, and on no past team", path, first, others)
         pool = _with_newcomers(pool, strangers)
     rows = pc.index_in(pa.array(pool.experts.ids, pa.string()), table["id"].combine_chunks())
     added = table.take(rows).drop_columns(["id", "skills"])

@@ -18,7 +18,7 @@ from gnnteam.errors import ConfigError
 from gnnteam.formation import Pool, Request, sources
 from gnnteam.formation.forecast import Forecast, UsualTeam
 from gnnteam.formation.inference import with_inferred_skills
-from gnnteam.formation.role_lists import parsed_roles
+from gnnteam.formation.typed_lists import parsed_roles, with_parsed_skills
 from gnnteam.guard import spares_inputs
 from gnnteam.recommend.descriptions import SkillFinder, SkillMatch, with_skills
 from gnnteam.recommend.query import Query
@@ -149,7 +149,7 @@ class Composer:
         """The best few teams that cover some skills and keep some rules.
 
         Args:
-            skills: the skills to cover, or a whole ``Request``.
+            skills: the skills to cover, or a whole ``Request``. ``SQL=4`` asks for a level.
             text: the work in plain words, for which further skills are chosen. A run's model reads
                 it too.
             bookings: in place of the composer's own, for the period from ``start`` to ``end``.
@@ -173,7 +173,8 @@ class Composer:
         rules = {name: fields.pop(name) for name in RequestSchema.model_fields if name in fields}
         known = [*RequestSchema.model_fields, *SearchOptions.model_fields]
         options = validate(SearchOptions, fields | {"text": text}, known=known)
-        request = self._request(skills, rules)
+        typed = self._request(skills, rules)
+        request = with_parsed_skills(typed, self.pool)
         with recording_warnings() as notes:
             asked = request.skills
             most = min(request.size_range[1], len(self.pool))
@@ -182,7 +183,8 @@ class Composer:
             wanted = tuple(with_skills(asked, [match.skill for match in matches]))
             request = replace(request, skills=wanted)
             forecast = self._forecast(request, asked, options)
-        return Search(request, options, forecast, matches, notes)
+        has_inline_levels = request.min_level != typed.min_level
+        return Search(request, options, forecast, matches, notes, has_inline_levels)
 
     def skills_for(
         self, text: str, given: Sequence[str] = (), seats: Sequence[str | None] = ()

@@ -108,6 +108,7 @@ class Search:
         forecast: what a model or the past teams say of the team, if the objectives read that.
         matches: the skills that the description added to the request.
         notes: the warnings that were logged while it was prepared.
+        has_inline_levels: whether the user typed a level beside a skill, as in ``SQL=4``.
     """
 
     request: Request
@@ -115,6 +116,7 @@ class Search:
     forecast: Forecast | None
     matches: list[SkillMatch]
     notes: list[str]
+    has_inline_levels: bool = False
 
     def solve(self, pool: Pool) -> Composition:
         """Find the best teams among ``pool``."""
@@ -142,6 +144,10 @@ class Search:
     def _with_options(self, remedy: Remedy) -> Remedy:
         """A remedy that also turns off the options that would undo it."""
         changes = dict(remedy.changes)
+        if self.has_inline_levels and changes.keys() & {"skills", "min_level"}:
+            # Otherwise `SQL=4` would undo a lower level, and new skills would lose their levels.
+            both = {"skills": list(self.request.skills), "min_level": dict(self.request.min_level)}
+            changes = both | changes
         if "skills" in changes and self.matches:
             changes["choose_skills"] = False
         if "objectives" in changes and self.options.pareto:

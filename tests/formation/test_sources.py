@@ -174,6 +174,12 @@ def test_a_table_may_name_people_and_leaves_the_others_prices_alone(past, write)
             with_attributes(pool, write("e.csv", f"id,price\n{rows}\n"))
 
 
+def test_a_misspelt_name_in_a_table_gets_a_hint(past, write, caplog):
+    pool = pool_from_teams(past.with_experts(pa.table({"id": ["a"], "name": ["Rosa Müller"]})))
+    with_attributes(pool, write("e.csv", "Name,Leaving date\nRosa Mueller,2127-05-15\n"))
+    assert "took 'Rosa Mueller' (did you mean 'Rosa Müller'?) to be new" in caplog.text
+
+
 def test_a_cell_that_joins_known_roles_gives_each_of_them():
     cells = ["Engineer", "Manager", "engineer / Manager", "UX/UI Designer", "R&D, Engineer"]
     roles = make_pool(dict.fromkeys("abcde", "x"), role=cells).roles

@@ -164,3 +164,29 @@ def test_a_guessed_skill_gives_way_to_the_roles_asked_for():
         ["payments", "react"],
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "rules", "min_level"),
+    [
+        (["react, figma"], {}, {}),
+        (["react=5", "figma"], {}, {"react": 5}),
+        (["react (level 5) and figma"], {}, {"react": 5}),
+        (["react=2", "figma"], {"min_level": {"REACT": 5}}, {"REACT": 5}),
+        (["react=2", "figma"], {"min_level": {"*": 4}}, {"*": 4, "react": 4}),
+    ],
+)
+def test_skills_may_be_typed_as_for_staff(typed, rules, min_level):
+    request = composer_of(make_firm()).prepare(typed, **rules).request
+    assert (request.skills, request.min_level) == (("react", "figma"), min_level)
+
+
+def test_the_remedies_for_a_level_beside_a_skill_work_on_the_request_as_typed():
+    composer, request = composer_of(make_firm()), {"skills": ["figma=5", "react=5"]}
+    with pytest.raises(gnnteam.InfeasibleError) as refusal:
+        composer.form(**request)
+    remedies = refusal.value.remedies
+    assert {remedy.kind for remedy in remedies} == {"min-level", "drop-skill"}
+    for remedy in remedies:
+        teams = composer.form(**request | remedy.changes).teams
+        assert all("hire" in team.members for team in teams)

@@ -222,8 +222,9 @@ def _read_people(
             gone = set(known.expert_vocabulary.names(np.flatnonzero(~known.available)))
             if at_work := [id_ for id_ in unlisted if id_ not in gone]:
                 logger.warning(
-                    f"The list of people lacks {len(at_work):,} who can still be staffed, such as "
-                    f"{at_work[0]!r}; if they have left, give them a leaving date with --experts"
+                    f"the list of people lacks {len(at_work):,} of the run's experts, such as "
+                    f"{at_work[0]!r}, and they can still be staffed; if they have left, give them "
+                    "a leaving date with --experts"
                 )
     return listed
 

@@ -8,8 +8,8 @@ from gnnteam.data.tables import Column, Table, read_table
 from gnnteam.errors import DataError, GnnteamError
 from gnnteam.formation.pool import AMOUNT, Pool
 from gnnteam.formation.request import Request
-from gnnteam.formation.role_lists import parsed_roles
 from gnnteam.formation.stream.state import StreamState
+from gnnteam.formation.typed_lists import parsed_roles
 
 COLUMNS = (
     Column("id", required=False, unique=True, aliases=("task",)),

@@ -251,7 +251,7 @@ def test_somebody_whom_a_later_staff_list_lacks_is_pointed_out(tmp_path, caplog)
     rows = [row for row in EXPORT["hr"].splitlines() if not row.startswith(("E1", "E3"))]
     write(export(tmp_path / "later") / "hr.csv", "\n".join(rows))
     read_like(known, [tmp_path / "later"])
-    assert "lacks 1 who can still be staffed, such as 'E1'" in caplog.text
+    assert "lacks 1 of the run's experts, such as 'E1', and they can still be" in caplog.text
 
 
 def test_a_later_project_list_alone_corrects_known_teams(known, tmp_path):

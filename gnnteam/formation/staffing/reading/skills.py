@@ -63,6 +63,11 @@ class SkillParser:
             raise DataError(f"nobody has the skill {name!r} (did you mean {meant!r}?); {remedy}")
 
 
+def parse_known_skills(text: str, known: FoldedVocabulary) -> dict[str, float | None]:
+    """As ``SkillParser.parse``, but an unknown skill is kept for the caller to refuse."""
+    return dict(_name_and_level(item, known) for item in _items(text, known, None))
+
+
 def spell_skill(name: str, level: float | None, known: FoldedVocabulary) -> str:
     """The text that ``SkillParser`` reads as this skill and level."""
     marked = name if known.find([name])[0] >= 0 else name + NEW
