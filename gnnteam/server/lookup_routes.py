@@ -62,10 +62,7 @@ def complete_context(
 @router.post("/labels")
 def labels(body: schemas.LabelsRequest, served: Current) -> schemas.Labels:
     """What to show for some experts' ids and some skills."""
-    served.disclosure.check_period(body.start)
-    free = None
-    if body.start and body.end:
-        free = served.composer.pool.free_capacity(body.start, body.end)
+    free = served.free_time(body.start, body.end)
     return schemas.Labels(
         experts=[served.lookups.expert_label(id_, free) for id_ in body.experts],
         skills=[served.lookups.skill_label(name) for name in body.skills],

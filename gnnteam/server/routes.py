@@ -1,8 +1,10 @@
 """The API's operations that ask the model. Their docstrings appear in ``/openapi.json``."""
 
+from datetime import date
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Request
+import pyarrow as pa
+from fastapi import APIRouter, Body, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from gnnteam.errors import ConfigError
@@ -14,6 +16,8 @@ from gnnteam.server.solving import solve_for
 
 router = APIRouter()
 
+Day = Annotated[date | None, Query(description="Of a period, which adds the column `free` to CSV.")]
+
 
 @router.post(
     "/recommend",
@@ -22,7 +26,11 @@ router = APIRouter()
     responses=OR_CSV,
 )
 async def recommend(
-    body: Annotated[schemas.OneOrMany, Body()], served: Current, format: Format = "json"
+    body: Annotated[schemas.OneOrMany, Body()],
+    served: Current,
+    format: Format = "json",
+    start: Day = None,
+    end: Day = None,
 ) -> Any:
     """Rank experts for a request, or for a list of them.
 
@@ -33,6 +41,8 @@ async def recommend(
         raise ConfigError(f"a batch may ask for {limits.BATCH_EXPERTS:,} experts in all; split it")
     if sum(query.explain for query in queries) > limits.BATCH_EXPLAINED:
         raise ConfigError(f"a batch may explain {limits.BATCH_EXPLAINED} requests; split it")
+    if (start or end) and format == "json":
+        raise ConfigError("a period only adds a column to CSV; for JSON, give it to /labels")
     answers = await served.answer(queries)
     if isinstance(body, list) and format == "json":
         return await run_in_threadpool(_listed, answers)
@@ -41,6 +51,9 @@ async def recommend(
     if format == "json":
         return answers[0].to_dict()
     table = answers_table(answers) if isinstance(body, list) else answers[0].to_table()
+    if (free := await run_in_threadpool(served.free_time, start, end)) is not None:
+        rows = served.teams.expert_vocabulary.find(table["expert"].to_pylist())
+        table = table.append_column("free", pa.array(free[rows]))
     return await run_in_threadpool(csv_response, table, "experts.csv")
 
 

@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import numpy as np
 
 from gnnteam.data.groups import Groups
 from gnnteam.data.labels import number_labels
-from gnnteam.errors import GnnteamError, RunError
+from gnnteam.errors import ConfigError, GnnteamError, RunError
 from gnnteam.fairness.rerank_methods import METHODS
 from gnnteam.fairness.shares import can_share
 from gnnteam.formation.objectives import OBJECTIVES
@@ -82,6 +83,15 @@ class Served:
     @cached_property
     def _whole_composer(self) -> Composer:
         return Composer.of(self.run)
+
+    def free_time(self, start: date | None, end: date | None) -> np.ndarray | None:
+        """The share of full time that each expert has free in a period, if one is given."""
+        if not (start or end):
+            return None
+        if not (start and end):
+            raise ConfigError("a period needs both a start and an end")
+        self.disclosure.check_period(start)
+        return self.composer.pool.free_capacity(start, end)
 
     def search(self, body: FormRequest) -> Search:
         """Check a request for teams, and do the model's part of it."""

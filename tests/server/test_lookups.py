@@ -100,3 +100,13 @@ def test_protected_working_time_is_never_told(serve, agency_run):
         assert client.post("/form", json={"skills": ["Swift"]} | MARCH).status_code == 403
         early = {"id": "Early", "start": "2019-01-01", "end": "2019-01-31", "size": 1}
         assert client.post("/staff", json={"projects": [early]}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [(MARCH, "only adds a column to CSV"), ({"format": "csv", "end": "2031-03-31"}, "both")],
+)
+def test_a_period_that_would_do_nothing_for_a_ranking_is_refused(agency, query, cause):
+    response = agency.post("/recommend", params=query, json={"skills": ["Swift"]})
+    assert response.status_code == 422
+    assert cause in response.json()["detail"]

@@ -11,8 +11,8 @@ export const get = async (path, query = {}, signal = null) =>
 export const post = async (path, body, signal = null) =>
   (await send(path, { ...posting(body), signal })).json();
 
-export const postForCsv = async (path, body) =>
-  (await send(`${path}?format=csv`, posting(body))).blob();
+export const postForCsv = async (path, body, query) =>
+  (await send(`${path}?${new URLSearchParams({ format: "csv", ...query })}`, posting(body))).blob();
 
 let checking;
 

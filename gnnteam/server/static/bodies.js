@@ -4,7 +4,7 @@ import { post, run } from "./api.js";
 import { amount, amountOrDefault } from "./controls.js";
 import { learnSkills, spelling } from "./labels.js";
 import { list, minus, plus, value } from "./request.js";
-import { splitAt } from "./words.js";
+import { isDay, splitAt } from "./words.js";
 
 let reading = {};
 const readingKey = () => JSON.stringify([run.state, value("text")]);
@@ -35,7 +35,13 @@ export const withoutSkills = (skills) => ({
 export const withSkills = (skills) => ({ skill: plus("skill", ...skills), drop: minus("drop", ...skills) });
 
 export const regions = () => list("region").flatMap((text) => splitAt(";", text));
-export const period = () => (value("start") && value("end") ? { start: value("start"), end: value("end") } : null);
+export const allocation = () => amountOrDefault("allocation") / 100;
+
+/** Null unless both days can be used. */
+export function period() {
+  const start = value("start"), end = value("end");
+  return run.features.includes("period") && isDay(start) && isDay(end) && start <= end ? { start, end } : null;
+}
 
 const chosen = (name) => value(name) || undefined;
 const unlessEmpty = (entries) => (entries.length ? Object.fromEntries(entries) : undefined);
@@ -81,7 +87,7 @@ export function teamsBody() {
   const [, attribute, group] = chosen("quota")?.match(/(.+?)=(.+)/) ?? [];
   return {
     ...shared(),
-    ...(period() && { ...period(), allocation: amountOrDefault("allocation") / 100 }),
+    ...(period() && { ...period(), allocation: allocation() }),
     skills,
     choose_skills: false,
     roles,

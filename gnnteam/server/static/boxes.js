@@ -22,21 +22,32 @@ export const completeSkill = async (q, signal) =>
 const completeFrom = (path, query) => async (q, signal) =>
   (await get(path, { ...query, q }, signal)).map(({ name, match }) => ({ name, label: name, match }));
 
-let contextColumns = null;
-
-/** A box for each context column of the run, such as the client. */
-export function offerContext() {
-  if (contextColumns === JSON.stringify(run.context)) return;
-  contextColumns = JSON.stringify(run.context);
-  $("#context").replaceChildren(...run.context.map((column, n) => {
-    const input = h("input", { id: `given-${n}`, maxlength: 1000, placeholder: "Any" }), name = `given:${column}`;
-    const field = h("div", { class: "field" },
-      h("label", { for: input.id }, column), input, h("ul", { class: "chips", "aria-label": `Chosen: ${column}` }));
-    const add = (added) => change({ [name]: plus(name, ...added) });
-    nameBox(input, { complete: completeFrom("context", { column }), add });
-    return field;
-  }));
+/**
+ * Keeps in `container` a box for each context column of the run, such as the client. `add(column, values)` takes what
+ * is typed. Returns a function that gives the boxes, each with its `column` and its list of `chips`.
+ */
+export function contextBoxes(container, add) {
+  let boxes = [];
+  const box = (column, n) => {
+    const input = h("input", { id: `${container.id}-${n}`, maxlength: 1000, placeholder: "Any" });
+    const chips = h("ul", { class: "chips", "aria-label": `Chosen: ${column}` });
+    container.append(h("div", { class: "field" }, h("label", { for: input.id }, column), input, chips));
+    const complete = completeFrom("context", { column });
+    return { column, chips, ...nameBox(input, { complete, add: (values) => add(column, values) }) };
+  };
+  addEventListener("runchange", () => {
+    if (JSON.stringify(boxes.map((each) => each.column)) === JSON.stringify(run.context)) return;
+    container.replaceChildren();
+    boxes = run.context.map(box);
+  });
+  return () => boxes;
 }
+
+const context = contextBoxes($("#context"), (column, added) =>
+  change({ [`given:${column}`]: plus(`given:${column}`, ...added) }));
+
+export const personChip = (id, state, undo, onclick) =>
+  chip([h("small", {}, state), " ", nameOf(id)], `${undo} ${nameOf(id)}`, onclick);
 
 export function drawChips() {
   const skill = (kind) => (name) => {
@@ -48,17 +59,16 @@ export function drawChips() {
 
   const values = (name, read = () => list(name)) => read().map((item) =>
     chip(item, `Remove ${item}`, () => change({ [name]: read().filter((each) => each !== item) })));
-  run.context.forEach((column, n) => show($(".chips", $("#context").children[n]), values(`given:${column}`)));
+  for (const { column, chips } of context()) show(chips, values(`given:${column}`));
   show($("#regions"), values("region", regions));
   if (regions().length) $("#regions").closest("details").open = true;
 
-  const person = (name, state, undo) =>
-    list(name).map((id) => chip([h("small", {}, state), " ", nameOf(id)], `${undo} ${nameOf(id)}`, () => putOn(null, id)));
+  const person = (name, state, undo) => list(name).map((id) => personChip(id, state, undo, () => putOn(null, id)));
   show($("#pinned"), person("pin", "Pinned", "Unpin"));
   show($("#excluded"), person("replace", "Replacing", "Stop replacing"), person("exclude", "Excluded", "Readmit"));
 }
 
-const findPeople = async (q, signal) =>
+export const findPeople = async (q, signal) =>
   (await get("experts", { q }, signal)).map(({ expert, name, past_teams }, _, all) => ({
     expert,
     label: name || expert,

@@ -30,7 +30,10 @@ export const button = (label, onclick, attributes = {}) => h("button", { type: "
 /** A listener that skips the second click of a double click, which may land on another button. */
 export const singleClick = (listener) => (event) => event.detail < 2 && listener(event);
 
-/** Replace an element's content if it differs. The keyboard and any sideways scrolling stay where they were. */
+/**
+ * Replace an element's content if it differs. The keyboard and any sideways scrolling stay where they were.
+ * Equal content keeps its old listeners, so a button has to show every value that its listener holds.
+ */
 export function show(container, ...children) {
   const nodes = [...h("div", {}, children).childNodes], old = container.childNodes;
   if (nodes.length === old.length && nodes.every((node, n) => node.isEqualNode(old[n]))) return;
@@ -43,7 +46,8 @@ export function show(container, ...children) {
   if (place < 0) return;
   const now = controls();
   const same = key && now.find((control) => control.dataset.key === key);
-  const nearby = $("input, [tabindex]", container.parentElement) ?? container.closest("[tabindex]");
+  const neighbours = [...container.parentElement.querySelectorAll("input, [tabindex]")];
+  const nearby = neighbours.find((each) => each.offsetParent) ?? container.closest("[tabindex]");
   (same || now[Math.min(place, now.length - 1)] || nearby)?.focus({ preventScroll: true });
 }
 

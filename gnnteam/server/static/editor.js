@@ -1,19 +1,23 @@
 // The dialog in which one project is typed in or changed.
 
-import { run } from "./api.js";
-import { completeSkill } from "./boxes.js";
+import { completeSkill, contextBoxes, findPeople, personChip } from "./boxes.js";
 import { labelOf, misfitIn, seatFields } from "./controls.js";
-import { $, h, problem, reveal, show } from "./dom.js";
-import { skillLabel } from "./labels.js";
+import { $, problem, reveal, show } from "./dom.js";
+import { lookUp, skillLabel } from "./labels.js";
 import { chip, nameBox } from "./namebox.js";
+import { picker } from "./picker.js";
 import { addProjects, editProject, projects, seatsOf } from "./projects.js";
-import { inPercent, parseNumber, quoted, splitAt } from "./words.js";
+import { inPercent, parseNumber, quoted } from "./words.js";
 
 const dialog = $("#editor"), form = $("form", dialog);
-const skillBox = nameBox($("#project-skill"), { complete: completeSkill, add: (added) => setSkills([...skills, ...added]) });
+const skillBox = nameBox($("#project-skill"), { complete: completeSkill, add: (added) => addTo("skills", added) });
+const context = contextBoxes($("#project-context"), (column, added) => addTo(`given:${column}`, added));
+const nameBoxes = () => [skillBox, ...context()];
 const controls = () => [...form.elements].filter((control) => control.name);
 const typed = (name) => form.elements[`project-${name}`].value.trim();
-let edited, skills, before;
+// `chosen` has the lists that are shown as chips, by field, and `before` the other fields' texts at the start.
+let edited, chosen, before;
+const itemsOf = (field) => chosen.get(field) ?? [];
 
 /** Without an id, for a new project. */
 export function openEditor(id = null) {
@@ -21,25 +25,52 @@ export function openEditor(id = null) {
   const project = edited ?? {};
   $("h2", dialog).textContent = edited ? "Change the project" : "Add a project";
   $("#project-seats").replaceChildren(...seatFields());
-  $("#project-context").replaceChildren(...run.context.map((column) =>
-    h("label", {}, column, h("input", { name: `given:${column}`, placeholder: "Any" }))));
   const allocation = project.allocation && inPercent(project.allocation);
   before = new Map([
     ...Object.entries({ ...project, allocation }).map(([name, given]) => [`project-${name}`, given]),
     ...seatsOf(project).map(([role, seats]) => [`role:${role}`, seats]),
-    ...Object.entries(project.given ?? {}).map(([column, values]) => [`given:${column}`, [values].flat().join("; ")]),
   ].map(([name, given]) => [name, String(given ?? "")]));
   for (const control of controls()) control.value = before.get(control.name) ?? "";
-  skillBox.discard();
-  setSkills(project.skills ?? []);
+  for (const input of form.querySelectorAll("[role=combobox]")) input.value = "";
+  for (const box of nameBoxes()) box.discard();
+  chosen = new Map([
+    ...["skills", "with", "without"].map((field) => [field, project[field]]),
+    ...Object.entries(project.given ?? {}).map(([column, values]) => [`given:${column}`, [values].flat()]),
+  ]);
+  drawChips();
   show($("#editor-problem"));
   dialog.showModal();
 }
 
-function setSkills(next) {
-  skills = [...new Set(next)];
-  const remove = (name) => () => setSkills(skills.filter((each) => each !== name));
-  show($("#project-skills"), skills.map((name) => chip(skillLabel(name), `Remove ${name}`, remove(name))));
+function addTo(field, items) {
+  chosen.set(field, [...new Set([...itemsOf(field), ...items])]);
+  drawChips();
+}
+
+function removeFrom(field, item) {
+  chosen.set(field, itemsOf(field).filter((each) => each !== item));
+  drawChips();
+}
+
+async function drawChips() {
+  const names = (field, label) =>
+    itemsOf(field).map((name) => chip(label(name), `Remove ${name}`, () => removeFrom(field, name)));
+  show($("#project-skills"), names("skills", skillLabel));
+  for (const { column, chips } of context()) show(chips, names(`given:${column}`, String));
+
+  await lookUp([...itemsOf("with"), ...itemsOf("without")]).catch(() => {}); // Ids then stand in for names.
+  const people = (field, state, undo) =>
+    itemsOf(field).map((id) => personChip(id, state, undo, () => removeFrom(field, id)));
+  show($("#project-with"), people("with", "Pinned", "Unpin"));
+  show($("#project-without"), people("without", "Excluded", "Readmit"));
+}
+
+function personBox(input, field, opposite) {
+  const choose = ({ expert }) => {
+    removeFrom(opposite, expert);
+    addTo(field, [expert]);
+  };
+  picker(input, { suggest: findPeople, choose });
 }
 
 /** A field as a file had it, such as "1 at 20%" for a role, has passed the server's reader already. */
@@ -62,28 +93,37 @@ function typedProject() {
     if (typed(name) === before.get(`project-${name}`)) return edited?.[name]; // Such as the priority "high".
     return typed(name) ? parseNumber(typed(name)) / unit : null;
   };
-  const filled = (prefix) => controls()
-    .filter((control) => control.name.startsWith(prefix) && control.value.trim())
-    .map((control) => [control.name.slice(prefix.length), control.value.trim()]);
+  const seats = controls()
+    .filter((control) => control.name.startsWith("role:") && control.value.trim() && parseNumber(control.value) !== 0)
+    .map((control) => `${control.name.slice("role:".length)}=${control.value.trim()}`);
+  const given = context().map(({ column }) => [column, itemsOf(`given:${column}`)]);
   return {
     id: typed("id"),
     start: typed("start"),
     end: typed("end"),
     text: typed("text"),
-    skills,
-    roles: filled("role:").filter(([, seats]) => parseNumber(seats) !== 0).map((pair) => pair.join("=")).join("; "),
+    skills: itemsOf("skills"),
+    roles: seats.join("; "),
     size: number("size"),
     allocation: number("allocation", 100),
     budget: number("budget"),
     priority: number("priority"),
-    given: Object.fromEntries(filled("given:").map(([column, text]) => [column, splitAt(";", text)])),
+    with: itemsOf("with"),
+    without: itemsOf("without"),
+    given: Object.fromEntries(given.filter(([, values]) => values.length)),
   };
+}
+
+async function nameInDoubt() {
+  const settled = await Promise.all(nameBoxes().map((box) => box.settled()));
+  if (!settled.every(Boolean)) return "Choose or dismiss the name that is in doubt";
+  const unchosen = [$("#project-pin"), $("#project-exclude")].find((input) => input.value.trim());
+  return unchosen ? `Choose a person for ${quoted(labelOf(unchosen))}, or empty it` : null;
 }
 
 async function save(event) {
   event.preventDefault();
-  const isSettled = await skillBox.settled(), project = typedProject();
-  const doubt = isSettled ? null : "Choose or dismiss the skill that is in doubt";
+  const doubt = await nameInDoubt(), project = typedProject();
   const mistake = controls().map(mistakeIn).find(Boolean) ?? doubt ?? mistakeOf(project);
   show($("#editor-problem"), mistake && problem(mistake));
   if (mistake) return reveal($("#editor-problem"));
@@ -92,6 +132,8 @@ async function save(event) {
   else addProjects([project]);
 }
 
+personBox($("#project-pin"), "with", "without");
+personBox($("#project-exclude"), "without", "with");
 form.addEventListener("submit", save);
 $(".close", dialog).addEventListener("click", () => dialog.close());
 addEventListener("discardtyping", () => dialog.close());

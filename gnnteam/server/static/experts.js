@@ -1,8 +1,7 @@
 // The ranked list, with the evidence for each expert.
 
 import { run } from "./api.js";
-import { period } from "./bodies.js";
-import { amountOrDefault } from "./controls.js";
+import { allocation, period } from "./bodies.js";
 import { h, tag } from "./dom.js";
 import { expertOf, freeOf, groupLabel, lookUp, nameOf, skillLabel, skillName } from "./labels.js";
 import { choices, freeTag, nameButton, newcomerTag, pastTeam } from "./people.js";
@@ -41,7 +40,7 @@ function row(expert, best) {
       roles.length > 0 && [" ", h("small", {}, roles.join(", "))],
       expert.group && tag(groupLabel(expert.group)),
       expert.newcomer && newcomerTag(),
-      freeTag(freeOf(id, period()), amountOrDefault("allocation") / 100)),
+      freeTag(freeOf(id, period()), allocation())),
     h("span", { class: "score" },
       run.calibrated && h("progress", { value: score, max: best, "aria-hidden": true }),
       run.calibrated ? chance(score) : number(score)),

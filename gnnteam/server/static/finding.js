@@ -1,8 +1,8 @@
 // The first view: teams and ranked experts for one piece of work.
 
 import { checkRun, latestOnly, run } from "./api.js";
-import { descriptionError, rankingBody, readDescription, teamsBody } from "./bodies.js";
-import { drawChips, offerContext } from "./boxes.js";
+import { descriptionError, period, rankingBody, readDescription, teamsBody } from "./bodies.js";
+import { drawChips } from "./boxes.js";
 import { checkControls, commit, fillControls, offerControls } from "./controls.js";
 import { $, button, clickDone, failed, h, problem, show } from "./dom.js";
 import { expertList } from "./experts.js";
@@ -24,6 +24,7 @@ const teams = panel($("#teams"), {
 const experts = panel($("#experts"), {
   path: "recommend",
   render: expertList,
+  fileQuery: period,
   summarise: (answer) => `${count(answer.recommendations.length, "expert")} ranked`,
 });
 
@@ -65,7 +66,6 @@ function describe() {
 
 addEventListener("runchange", () => {
   offerControls();
-  offerContext();
   const example = (text) => h("li", {}, button(text, () => {
     $("#describe .primary").focus();
     change({ text, drop: null });

@@ -7,13 +7,13 @@ import { sentence } from "./words.js";
 
 /**
  * Shows what `path` answers. `render(answer)` and `refusal(error)` give the content, and may look names up first.
- * `summarise(answer)` is for a screen reader.
+ * `summarise(answer)` is for a screen reader, and `fileQuery()` gives further parameters for the download.
  */
-export function panel(section, { path, render, refusal = () => null, summarise }) {
+export function panel(section, { path, render, refusal = () => null, summarise, fileQuery = () => null }) {
   const notices = h("div", { class: "notices", role: "alert" }), content = h("div", { class: "content" });
   const downloadButton = $(".download", section);
   const freshAnswer = latestOnly(), freshTurn = latestOnly();
-  let asked = null, isBusy = false, wantsFile = false;
+  let asked = null, latestTurn, isBusy = false, wantsFile = false;
 
   function setBusy(busy) {
     isBusy = busy;
@@ -24,7 +24,8 @@ export function panel(section, { path, render, refusal = () => null, summarise }
   /** Marks what is shown as out of date, until `ask` is called. */
   function wait() {
     setBusy(true);
-    return freshTurn();
+    latestTurn = freshTurn();
+    return latestTurn;
   }
 
   /** The server is asked again only if the body or the run has changed. Null hides the panel. */
@@ -62,10 +63,10 @@ export function panel(section, { path, render, refusal = () => null, summarise }
   async function download() {
     wantsFile = isBusy;
     if (isBusy || downloadButton.hidden) return;
-    const current = asked;
+    const turn = latestTurn;
     try {
-      const file = await postForCsv(path, { ...current.body, explain: undefined });
-      if (isBusy || asked !== current) return download();
+      const file = await postForCsv(path, { ...asked.body, explain: undefined }, fileQuery());
+      if (turn.aborted) return download();
       saveFile(file, `${section.id}.csv`);
       $(".problem", notices)?.remove();
     } catch (error) {

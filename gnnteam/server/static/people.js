@@ -15,10 +15,12 @@ export const nameButton = (id, place = "") => [
 
 export const newcomerTag = () => tag("newcomer", "good", "Has been on no past team");
 
+export const hasTime = (free, needed) => free > 0 && free >= needed - 1e-9;
+
 export function freeTag(free, needed = 0) {
   if (free == null) return null;
-  const isEnough = free > 0 && free >= needed - 1e-9;
-  return tag(free > 0 ? `${share(free)} free` : "not free", isEnough ? "" : "doubt", "On every day of the period");
+  const kind = hasTime(free, needed) ? "" : "doubt";
+  return tag(free > 0 ? `${share(free)} free` : "not free", kind, "On every day of the period");
 }
 
 /**

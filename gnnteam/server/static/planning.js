@@ -65,7 +65,7 @@ const base64 = (file) => new Promise((resolve, reject) => {
 
 async function readPasted() {
   const text = $("#table").value;
-  if (text.trim() && (await readTable(new File([text], "pasted.csv"))) && $("#table").value === text) $("#table").value = "";
+  if (text.trim() && (await readTable(new File([text], "the pasted table"))) && $("#table").value === text) $("#table").value = "";
 }
 
 $("#add-project").addEventListener("click", () => openEditor());

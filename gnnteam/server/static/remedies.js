@@ -1,20 +1,27 @@
 // Why no team was found, in the page's own words, with a button for each change that gives one.
 
 import { run } from "./api.js";
-import { withoutSkills } from "./bodies.js";
+import { allocation, period, withoutSkills } from "./bodies.js";
 import { labelled, OBJECTIVES } from "./controls.js";
 import { button, problem, singleClick } from "./dom.js";
-import { lookUp, nameOf, skillName } from "./labels.js";
+import { freeOf, lookUp, nameOf, skillName } from "./labels.js";
+import { hasTime } from "./people.js";
 import { change, list, minus, plus, value } from "./request.js";
-import { capitalised, day, inPercent, listed, money, quoted, share, splitAt } from "./words.js";
+import { capitalised, days, inPercent, listed, money, quoted, share, splitAt } from "./words.js";
 
 const who = ({ experts }) => listed(experts.map(nameOf));
 const what = ({ skills }) => listed(skills.map((skill) => quoted(skillName(skill))));
 
+function whyBarred(id) {
+  if (list("exclude").includes(id)) return "is also excluded";
+  if (period() && !hasTime(freeOf(id, period()), allocation())) return "is not free for the whole period";
+  return "is unavailable or left out by another rule";
+}
+
 const CAUSES = {
   "unknown-skill": (cause) => `this data does not know ${what(cause)}`,
   "too-few-holders": (cause) => `nobody who may take part has ${what(cause)}`,
-  "pinned-but-barred": (cause) => `${who(cause)} is pinned, but is unavailable or left out by another rule`,
+  "pinned-but-barred": (cause) => `${who(cause)} is pinned, but ${whyBarred(cause.experts[0])}`,
   quota: () => `too few people may take the seats under ${labelled("quota")}`,
   "too-few-people": () => "too few people may take part",
   "too-few-in-role": ({ roles }) => `too few people may take part as ${listed(roles)}`,
@@ -48,7 +55,7 @@ const REMEDIES = {
   role: (remedy) => remedy.roles.length
     ? setting(`role:${remedy.roles[0]}`)(remedy)
     : ["ask for no roles", Object.fromEntries(run.seats.map((role) => [`role:${role}`, null]))],
-  start: (remedy, { start, end }) => [`start on ${day(remedy.value)}`, { start, end }],
+  start: (remedy, { start, end }) => [`move to ${days(start, end)}`, { start, end }],
   allocation: (remedy) => [`ask for ${share(remedy.value)} of their time`, { allocation: inPercent(remedy.value) }],
   period: () => ["allow any dates", { start: null, end: null, allocation: null }],
   replace: (remedy) => [
@@ -59,7 +66,7 @@ const REMEDIES = {
 
 export async function noTeam({ why, remedies }) {
   if (!CAUSES[why?.kind]) return null;
-  await lookUp([why, ...remedies.flatMap(partsOf)].flatMap((each) => each.experts));
+  await lookUp([why, ...remedies.flatMap(partsOf)].flatMap((each) => each.experts), [], period());
   const offered = remedies.filter((remedy) => partsOf(remedy).every((part) => REMEDIES[part.kind]));
   const advice = ["Try other skills, or fewer rules", "This gives a team:"][offered.length] ?? "Each of these gives a team:";
   return problem(`${CAUSES[why.kind](why)}. ${advice}`, offered.map(remedyButton));

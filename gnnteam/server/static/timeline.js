@@ -3,7 +3,7 @@
 import { button, h, singleClick, svg, tag } from "./dom.js";
 import { lookUp, nameOf, skillName } from "./labels.js";
 import { nameButton, newcomerTag } from "./people.js";
-import { editProject } from "./projects.js";
+import { editProject, projects as listedProjects } from "./projects.js";
 import { value } from "./request.js";
 import { coverage, dotted } from "./teams.js";
 import { capitalised, count, day, days, listed, money, quoted, sentence, share } from "./words.js";
@@ -32,9 +32,11 @@ const holder = ({ expert, project, newcomer }) =>
   expert ? [nameButton(expert, project), newcomer && newcomerTag()] : h("b", {}, "Empty seat");
 
 function byProject(plan, row) {
+  const withOwnSkills = listedProjects().filter((project) => project.skills?.length).map((project) => project.id);
   return plan.projects.map(({ id, start, end, cost, budget, skills, uncovered }) => {
     const price = cost > 0 && `price ${money(cost)}${budget == null ? "" : ` of ${money(budget)}`}`;
-    const needs = skills.length > 0 && `needs ${skills.map(skillName).join(", ")}`;
+    const lead = withOwnSkills.includes(id) ? "needs" : "guessed from its description:";
+    const needs = skills.length > 0 && `${lead} ${skills.map(skillName).join(", ")}`;
     const lacks = uncovered.length > 0 && tag(`lacks ${listed(uncovered.map(skillName))}`, "doubt");
     const rows = plan.seats.filter((seat) => seat.project === id).map((seat) => row(seat, holder(seat), duties(seat)));
     return group(id, [id, details(days(start, end), price, needs), lacks], rows);
@@ -65,7 +67,7 @@ function whyEmpty({ project, reason, remedies }) {
 }
 
 function wording({ kind, text, changes, drop }) {
-  if (kind === "start") return `start on ${day(changes.start)}`;
+  if (kind === "start") return `move to ${days(changes.start, changes.end)}`;
   if (kind === "budget") return `raise the budget to ${money(changes.budget)}`;
   return kind === "project" ? `do without ${listed(drop.map(quoted))}` : text;
 }

@@ -1,5 +1,7 @@
 """Errors use names and the page's labels, are in view, and each remedy gives a team."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -29,7 +31,8 @@ MARCH = "start=2031-03-10&end=2031-03-31"
             ["Readmit Cobb Olsen and set “Budget” to 900"],
         ),
         ("skill=Figma&role:Designer=3", "as Designer", ["Set “Designer” to 2"]),
-        (f"skill=COBOL&{MARCH}", "“COBOL”", ["Start on 21 Mar 2031"]),
+        (f"skill=COBOL&{MARCH}", "“COBOL”", ["Move to 21 Mar 2031 \N{EN DASH} 11 Apr 2031"]),
+        (f"skill=Swift&pin=cobb&{MARCH}", "pinned, but is not free for the", ["Unpin Cobb Olsen"]),
     ],
 )
 def test_every_remedy_is_a_button_that_gives_a_team(page, link, cause, remedies):
@@ -42,6 +45,15 @@ def test_every_remedy_is_a_button_that_gives_a_team(page, link, cause, remedies)
         press(problem, remedy)
         expect(first_team(page)).to_be_visible()
         page.go_back()
+
+
+def test_a_remedy_is_for_the_request_as_it_is_now(page):
+    page.goto(f"/#skill=COBOL&{MARCH}")
+    expect(page.locator("#teams .problem")).to_be_visible()
+    page.locator("#request").get_by_label("Last day").fill("2031-03-12")
+    expect(page).to_have_url(re.compile("end=2031-03-12"))
+    settled(page, "teams").get_by_role("button", name="21 Mar 2031").click()
+    expect(page.locator("#request").get_by_label("Last day")).to_have_value("2031-03-23")
 
 
 def test_an_error_comes_into_view_from_low_in_the_list(page):
@@ -69,8 +81,14 @@ def test_a_field_that_cannot_be_used_says_so_and_stops_the_results(page):
     ]:
         page.goto(f"/#skill=python&{link}")
         expect(page.locator("#mistakes")).to_contain_text(message)
-        page.locator("#mistakes button").click()
+        page.locator("#mistakes button").press("Enter")
         expect(first_team(page)).to_be_visible()
+        expect(page.locator("#results")).to_be_focused()
+
+
+def test_a_profile_opens_beside_a_period_that_cannot_be_used(page):
+    page.goto("/#start=2031-03-31&end=2031-03-01&profile=cobb")
+    expect(page.locator("#profile").get_by_label("Declared skills")).to_contain_text("COBOL")
 
 
 def test_half_a_date_is_not_taken_for_none(page):

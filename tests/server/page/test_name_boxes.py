@@ -61,7 +61,7 @@ def test_a_column_pasted_from_a_spreadsheet_is_a_list(page):
 
 def test_a_client_a_place_and_a_role_reach_the_ranking(page, agency_run):
     page.goto("/#skill=JavaScript")
-    page.get_by_label("Client", exact=True).press_sequentially("Zenit\n")
+    page.locator("#request").get_by_label("Client", exact=True).press_sequentially("Zenit\n")
     press(page.locator("#context"), "Zenith")
     page.get_by_text("Place", exact=True).click()
     page.get_by_label("Only people in").press_sequentially("norway\n")

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from tests.server.page.steps import first_team, press, settled
+from tests.server.page.steps import download, first_team, press, settled
 
 
 def test_a_profile_is_whole_and_back_closes_it(page):
@@ -90,3 +90,10 @@ def test_figures_are_readable_and_true(page):
     }""")
     assert written[:5] == ["<0.001", "282.50", "1,200", ">99%", "1 expert"]
     assert written[5:] == ["1500", "282.5", "1200.5", "0.5", "NaN", "NaN"]
+
+
+def test_the_lists_download_has_the_free_time_that_the_page_shows(page):
+    page.goto("/#skill=JavaScript&start=2031-03-10&end=2031-03-31")
+    expect(page.locator(".ranking > li", has_text="Ann Abara")).to_contain_text("60% free")
+    free = {row["name"]: float(row["free"]) for row in download(page, "experts")}
+    assert (free["Ann Abara"], free["Bob Brandt"]) == (0.6, 1)

@@ -33,7 +33,7 @@ def test_a_pasted_table_gives_a_timeline_whose_remedies_fill_it(page):
     assert (ledger["x"] - shop["x"]) / shop["width"] == pytest.approx(9 / 61, abs=0.02)
     assert ledger["width"] / shop["width"] == pytest.approx(22 / 61, abs=0.02)
 
-    press(plan.get_by_label("Ledger"), "Start on 21 Mar 2031")
+    press(plan.get_by_label("Ledger"), "Move to 21 Mar 2031 \N{EN DASH} 11 Apr 2031")
     expect(plan.get_by_label("Ledger")).to_contain_text("Cobb Olsen")
     press(plan.get_by_label("App"), "Raise the budget to 500")
     expect(plan.locator(".outcome")).to_contain_text("4 of 4 seats filled")
@@ -53,7 +53,7 @@ def test_a_workbook_is_read_and_a_bad_table_names_its_row_on_a_phone(page):
     page.set_viewport_size(PHONE)
     page.goto("/#view=plan")
     paste(page, [*TABLE[:2], ["Late", "soon", *TABLE[1][2:]]])
-    expect(page.locator("#reading .problem")).to_contain_text("row 3")
+    expect(page.locator("#reading .problem")).to_contain_text("The pasted table, row 3")
     expect(page.locator("#reading .problem")).to_be_in_viewport()
     file = {"name": "next.xlsx", "mimeType": "application/zip", "buffer": content.getvalue()}
     page.locator("#file").set_input_files(file)
@@ -82,3 +82,32 @@ def test_a_project_is_typed_in_changed_and_removed(page):
     expect(page.locator(".timeline li")).to_contain_text(["50% of the time · Declares Rust"])
     press(page, "Remove <b>Engine</b>")
     expect(page.locator("#plan-welcome")).to_be_visible()
+
+
+def test_a_files_pins_can_be_changed_and_guesses_are_marked(page):
+    page.goto("/#view=plan")
+    header = ["Project", "From", "To", "Description", "Roles", "With"]
+    paste(page, [header, ["Shop", "2031-03-01", "2031-03-31", "a checkout", "Developer=1", "cobb"]])
+    expect(page.locator("#plan .problem")).to_contain_text("Cobb Olsen")
+    press(page, "Edit Shop")
+    editor = page.locator("#editor")
+    press(editor, "Unpin Cobb Olsen")
+    editor.get_by_label("Client", exact=True).fill("zenit")
+    press(editor, "Save")
+    expect(editor.locator(".problem")).to_contain_text("in doubt")
+    press(editor, "Zenith")
+    editor.get_by_label("Pin to the project").fill("nina")
+    press(editor, "Save")
+    expect(editor.locator(".problem")).to_contain_text("Choose a person")
+    editor.get_by_label("Pin to the project").press("Enter")
+    expect(editor.get_by_label("Pinned people")).to_contain_text("Nina Novak")
+    press(editor, "Save")
+    expect(page.locator(".timeline .name")).to_have_text(["Nina Novak"])
+    expect(page.locator(".timeline h3")).to_contain_text("guessed from its description: ")
+
+    press(page, "Edit Shop")
+    expect(editor.get_by_label("Chosen: Client")).to_contain_text("Zenith")
+    editor.get_by_label("Exclude from the project").press_sequentially("nina\n")
+    expect(editor.get_by_label("Excluded people")).to_contain_text("Nina Novak")
+    press(editor, "Save")
+    expect(page.locator(".timeline .name")).to_have_text(["Bob Brandt"])
