@@ -197,6 +197,12 @@ FEATURES = (
         lambda inputs: partial(_stream, inputs),
     ),
     Feature(
+        "staff",
+        "staff run --projects upcoming.csv",
+        asking(lambda run, _: run.staff("upcoming.csv")),
+        ("/staff", lambda inputs: [{"projects": inputs.upcoming}]),
+    ),
+    Feature(
         "attribute-skills",
         "attribute-skills teams --skills {skills}",
         lambda inputs: lambda: formation.attribute_skills(gnnteam.load("teams"), inputs.tasks[0]),

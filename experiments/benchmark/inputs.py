@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,17 @@ class Inputs:
     def team(self) -> list[str]:
         return read_json(self.folder / "team.json")
 
+    @cached_property
+    def upcoming(self) -> list[dict[str, Any]]:
+        """A project of four seats and six weeks for every 200 teams, spread over a year."""
+        count = self.size // 200
+        starts = [date(2030, 1, 1) + timedelta(365 * number // count) for number in range(count)]
+        return [
+            {"id": f"p{number}", "start": str(start), "end": str(start + timedelta(41))}
+            | {"size": 4, "skills": skills[:3]}
+            for number, (start, skills) in enumerate(zip(starts, cycle(self.tasks)))
+        ]
+
     def write(self) -> None:
         rng, teams = np.random.default_rng(SEED), gnnteam.generate(self.size, seed=SEED)
         gnnteam.save(teams, self.folder / "teams")
@@ -52,6 +64,7 @@ class Inputs:
             "new": newer.select(["skills", "members"]),
             "requests": asked.select(["skills"]),
             "stream": asked.select(["skills"]).slice(0, STREAMED),
+            "upcoming": pa.Table.from_pylist(self.upcoming),
             "class": _numbered(self.size // 10, ability=rng.normal(60, 15, self.size // 10)),
             "players": _numbered(self.size // 10, tags=_lists(rng, self.size // 10, 60, 6)),
             **_market(rng, self.size // 20),
