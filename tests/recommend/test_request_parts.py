@@ -136,6 +136,15 @@ def test_a_replacement_has_the_leavers_role_and_skills_unless_told_otherwise(fir
     assert "both on the team and left out" in str(ask(run, replace="cy", with_members="cy").error)
 
 
+@pytest.mark.parametrize("model", READERS)
+def test_all_who_fill_a_role_come_before_those_who_fill_another(firm, model):
+    assert set(best(firm(model), 20, skills=["SQL"], role="Developer")[-2:]) == {"dee", "dot"}
+    assert best(firm(model), 20, replace="eve", with_members=["dot"])[-1] == "dee"
+    for k in range(1, 10):
+        listed = best(firm(model), k, with_members=["dot"], role="Developer")
+        assert len(set(listed)) == k
+
+
 def test_a_leavers_role_is_the_one_on_the_team_in_question(firm, tmp_path):
     table = pa.table(
         {

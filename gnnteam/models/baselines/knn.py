@@ -129,9 +129,7 @@ class KnnScorer(Scorer):
 
     def score_all(self, encoding: tuple[Tensor, ...]) -> Tensor:
         scores, roles = self._votes(encoding), encoding[0]
-        if (roles >= 0).any():
-            scores *= self._index.roles.factors(roles)
-        return scores
+        return self._index.roles.in_role(scores, roles) if (roles >= 0).any() else scores
 
     def membership(self, scores: Tensor) -> Tensor:
         return scores.clamp(0, 1)

@@ -15,6 +15,8 @@ from gnnteam.data.teams import Teams
 ROLE_PRIOR = 0.5
 # The chance of filling another role than one's own.
 OTHER_ROLE = 0.01
+# Those who fill a wanted role share this much of a seat, however little else speaks for them.
+ROLE_ALONE = 0.02
 
 
 def has_roles(teams: Teams) -> bool:
@@ -52,6 +54,18 @@ class Roles:
         distinct, rows = roles.unique(return_inverse=True)
         factors = np.stack([self._factors(role) for role in distinct.tolist()])
         return torch.tensor(factors, dtype=torch.float32, device=self.device)[rows]
+
+    def in_role(self, chances: Tensor, roles: Tensor, experts: Tensor | None = None) -> Tensor:
+        """Chances of a seat in each request's role, from those of any seat.
+
+        ``chances`` has a column for everyone, or belongs to ``[requests, candidates]`` ``experts``.
+        """
+        factors = self.factors(roles)
+        floors = ROLE_ALONE * (roles >= 0)[:, None] * factors / factors.sum(1, keepdim=True)
+        if experts is not None:
+            factors, floors = factors.gather(1, experts), floors.gather(1, experts)
+        # Among those whom the floor holds up, the likelier still come first.
+        return (chances * factors).maximum(floors * (1 + chances))
 
     def _factors(self, role: int) -> np.ndarray:
         if role < 0:

@@ -57,8 +57,9 @@ class PathScorer(Scorer):
         def answer(index: PathIndex, graph: Subgraphs) -> tuple[Tensor, ...]:
             chances, outsiders = self.layers.chances(graph)
             if requests.roles is not None:
-                factors = index.roles.factors(graph.roles).gather(1, graph.experts)
-                before, chances = chances.sum(1), (chances * factors).clamp(max=1)
+                before = chances.sum(1)
+                chances = index.roles.in_role(chances, graph.roles, graph.experts)
+                chances = chances.clamp(max=1) * graph.is_expert
                 outsiders = outsiders * chances.sum(1) / before.clamp(min=1e-20)
             return graph.experts, chances, outsiders
 
