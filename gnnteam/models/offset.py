@@ -45,6 +45,7 @@ class OffsetScorer(Scorer):
         self.inner, self.calibrated = inner, inner.calibrated
         self.completes_teams, self.uses_place = inner.completes_teams, inner.uses_place
         self.uses_text, self.uses_context = inner.uses_text, inner.uses_context
+        self.needs_known_spellings = inner.needs_known_spellings
         self.uses_role, self.uses_declarations = inner.uses_role, inner.uses_declarations
         stored = inner.weights.settings[OFFSETS]
         groups = Groups.of(inner.teams, stored["by"])

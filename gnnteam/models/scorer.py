@@ -60,6 +60,9 @@ class Scorer(ABC):
     uses_text = False
     """Whether the request's text changes the scores."""
 
+    needs_known_spellings = False
+    """Whether a word of that text counts only with an ending that it has in some past team's."""
+
     uses_context: tuple[str, ...] = ()
     """The context columns whose values in a request change the scores."""
 

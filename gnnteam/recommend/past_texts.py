@@ -40,6 +40,13 @@ class PastTexts:
         """For each text, the words that teams and profiles have only in other forms, and those."""
         return self._inflections.find(texts)
 
+    def with_known_spellings(self, texts: Sequence[str]) -> list[str]:
+        """Each text, followed by "owl" if it says "owls" and the teams only ever say "owl"."""
+        if not (self and texts):
+            return list(texts)
+        spellings = self.index.respell(texts)
+        return [" ".join([text, *words]) for text, words in zip(texts, spellings, strict=True)]
+
     def compare(self, terms: csr_array) -> tuple[np.ndarray, np.ndarray]:
         """For one encoded text: each team's cosine, and the share of the text that theirs holds."""
         postings, count = self._teams_by_term[terms.indices], len(self._teams)

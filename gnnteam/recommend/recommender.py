@@ -134,6 +134,10 @@ class Recommender:
             else:
                 batch.note([row], self.finder.describe_miss(texts[row]))
             skills[row], texts[row] = with_skills(skills[row], added), reading.text
+        if self.scorer.needs_known_spellings:
+            respelt = self.finder.past.with_known_spellings([texts[row] for row in rows])
+            for row, text in zip(rows, respelt, strict=True):
+                texts[row] = text
         batch.columns["skills"] = pa.array(skills, IDS)
         batch.columns["text"] = pa.array(texts, pa.string())
 

@@ -21,6 +21,7 @@ from gnnteam.models.ranking import rank
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
 from gnnteam.models.shapes import with_parts
+from gnnteam.models.towers.cold_start import ACTIVITY, cold_start_tensors
 from gnnteam.models.towers.votes import Voters, VoteRule
 from gnnteam.training.config.files import load_config
 from gnnteam.training.fitting.vote_rule import Election
@@ -151,6 +152,28 @@ def test_votes_worked_out_by_hand():
     np.testing.assert_allclose(votes, [[1.5 + 0.5, 1 + little, np.exp(-3.2) + little]], rtol=1e-5)
     newest = Voters(teams, teams.skills, torch.eye(2), experts, rule._replace(most_voters=1))
     assert newest.ids == ["c"]
+
+
+def test_a_sign_off_counts_little_in_the_votes_and_in_the_prior():
+    table = {
+        "skills": [["x"], ["x"], ["y"]],
+        "members": [["ann", "boss"], ["bob", "boss"], ["ann", "bob"]],
+        "hours": [[200, 2], [200, 3], [200, 200]],
+    }
+    teams = gnnteam.Teams.from_tables(pa.table(table))
+    assert teams.expert_vocabulary.ids == ("ann", "bob", "boss")
+    voters = Voters(teams, teams.skills, torch.eye(2), torch.ones(3, 2), VoteRule())
+    np.testing.assert_allclose(voters.ballots(0).toarray(), [[1, 1, 0], [1, 1, 0.1]], rtol=1e-6)
+    activity = cold_start_tensors(teams, torch.zeros(3))[ACTIVITY].exp()
+    np.testing.assert_allclose(activity, np.array([2, 2, 0.1]) / 4.1, rtol=1e-5)
+
+
+def test_a_word_counts_with_an_ending_that_no_team_gave_it(runs):
+    def answer(text):
+        return [(each.expert, each.score) for each in runs["sage"].recommend(text=text, k=4)]
+
+    assert answer("a glazed turbine") == answer("glazing turbines") != answer("payroll")
+    assert answer("a battery") == answer("batteries")
 
 
 def test_wide_and_narrow_searches_find_the_same_voters(runs, monkeypatch):

@@ -79,6 +79,16 @@ class WordIndex:
         known = np.diff(np.concatenate([[0], is_known[spelling].cumsum()])[offsets])
         return known / np.diff(offsets).clip(min=1)
 
+    def respell(self, texts: Sequence[str]) -> list[list[str]]:
+        """For each text, the indexed spellings of the words that only it has with their ending."""
+        offsets, spelling, spellings = split_words(pa.array(texts, pa.string()))
+        numbers = [self._stems.get(stem, -1) for stem in stems_of(spellings).to_pylist()]
+        stems = np.array(numbers, np.int32)
+        indexed = self._spellings.filter(pc.is_in(self._spellings, spellings))
+        stems[pc.is_in(spellings, indexed).to_numpy(False)] = -1
+        of_texts = np.split(stems[spelling], offsets[1:-1])
+        return [self.spell(each[each >= 0]) for each in of_texts]
+
     def keywords(self, texts: np.ndarray, count: int) -> list[str]:
         """The words that weigh most in some of the texts, each in its commonest spelling."""
         rows = self.rows[texts]

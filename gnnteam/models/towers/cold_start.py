@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.graph.csr import Csr
 from gnnteam.models.recency import decay
@@ -31,7 +32,7 @@ def cold_start_tensors(teams: Teams, ranked_last: Tensor) -> dict[str, Tensor]:
     """What ``ColdStart`` reads. Activity is the log of an expert's share of recent seats."""
     has_skills = np.diff(teams.skills.indptr) > 0
     weights = np.where(has_skills, 1 / len(teams), (~has_skills).sum() / TEAMS_OF_EQUAL_WEIGHT**2)
-    seats = (weights * decay(teams.years, ACTIVITY_HALF_LIFE)) @ teams.members
+    seats = (weights * decay(teams.years, ACTIVITY_HALF_LIFE)) @ weighted_members(teams)
     activity = np.log((seats / seats.sum()).clip(min=1e-15)).astype(np.float32)
     return {ACTIVITY: torch.tensor(activity, device=ranked_last.device), RANKED_LAST: ranked_last}
 

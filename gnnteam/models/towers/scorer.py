@@ -56,6 +56,7 @@ class TowerScorer(LogitScorer):
         self.uses_place = "places" in weights.tensors
         if terms := weights.settings.get(TERMS):
             self.uses_text, self.uses_context = terms["text_length"] > 0, tuple(terms["context"])
+        self.needs_known_spellings = self.uses_text
 
     @cached_property
     def voters(self) -> Voters | None:

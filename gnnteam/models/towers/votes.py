@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gnnteam.data.incidence import incidence, row_fingerprints
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.data.text.weighting import scale_columns, scale_rows, shares
 from gnnteam.graph.csr import Csr
@@ -77,6 +78,7 @@ class Voters:
         rule: VoteRule,
     ) -> None:
         self.rule, self._teams, self._device = rule, teams, experts.device
+        self._seats = weighted_members(teams)
         self._ages = team_ages(teams.years if rule.recency else np.zeros(len(teams)))
         can_vote = (np.diff(inputs.indptr) > 0) & (np.diff(teams.members.indptr) > 0)
         rows = np.flatnonzero(can_vote & (teams.outcomes >= 0) if rule.outcomes else can_vote)[::-1]
@@ -92,7 +94,7 @@ class Voters:
         if inputs.shape[1] == teams.num_skills and own.nnz:
             counts = np.diff(own.indptr)
             scales *= (counts / counts.mean()) ** LENGTH_POWER
-        members = vstack([shares(self._pools @ shares(teams.members)), self._selves], format="csr")
+        members = vstack([shares(self._pools @ shares(self._seats)), self._selves], format="csr")
         mix = hstack([scale_rows(own, scales), MEMBER_WEIGHT * members], format="csr")
         self._mix = Csr.from_scipy(mix, self._device)
         self._table = torch.cat([input_vectors, functional.normalize(experts, dim=1)])
@@ -113,8 +115,8 @@ class Voters:
         return self._mix @ self._table
 
     def ballots(self, recency: float) -> csr_array:
-        """Voter x expert: the weight of the voter's teams that the expert was on."""
-        of_teams = scale_columns(self._pools, (1 + self._ages) ** -recency) @ self._teams.members
+        """Voter x expert: the expert's seats on the voter's teams, weighted by age and hours."""
+        of_teams = scale_columns(self._pools, (1 + self._ages) ** -recency) @ self._seats
         return vstack([of_teams, DECLARED_WEIGHT * self._selves], format="csr")
 
     def nearest(self, requests: Tensor) -> tuple[Tensor, Tensor]:
