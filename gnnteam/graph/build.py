@@ -24,7 +24,8 @@ def build_graph(
 
     Each node type has ``id``, the users' own ids, and ``node_id``, the numbers from 0. Dated teams
     have ``time``: the year, or 0 for a team without one. A node type with features has ``x``,
-    which is 0 wherever ``x_known`` is false. ``edge_weight`` counts the teams behind an edge.
+    which is 0 wherever ``x_known`` is false. ``edge_weight`` counts the teams behind an edge, and
+    a seat of very few hours as part of one.
 
     Args:
         structure: ``m`` joins experts who shared a team, and ``sm`` a skill to the experts who

@@ -98,8 +98,8 @@ class Neighbours:
         sources = take(f"{name}: sources", self.team_nodes[source], rows[targets.row])
         found, positions = edges.locate(targets.col[sources.row], sources.col)
         is_first = rows.diff(prepend=rows[:1] - 1) > 0  # A batch may hold a team twice.
-        of_targets = (self.team_weights[rows] * is_first)[targets.row] * targets.is_real
-        positions, lost = positions * found, of_targets[sources.row] * (found & sources.is_real)
+        of_targets = (self.team_weights[rows] * is_first)[targets.row] * targets.values
+        positions, lost = positions * found, of_targets[sources.row] * sources.values * found
         weights = edges.values.index_add(0, positions, lost, alpha=-1)
         left = weights[positions]
         weights[positions] = left * (left > ROUNDING * edges.values[positions])

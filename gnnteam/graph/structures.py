@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from gnnteam.data.incidence import incidence
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError, DataError
 
@@ -33,12 +34,12 @@ def edge_types(structure: Structure) -> list[EdgeType]:
 
 
 def nodes_of_teams(teams: Teams, node_type: str) -> csr_array:
-    """The team x node incidence for one kind of node."""
+    """The team x node incidence for one kind of node. A short seat counts as part of one."""
     if node_type == "team":
         return eye_array(len(teams), dtype=np.float32, format="csr")
     if node_type == "location":
         return _locations(teams)
-    return {"skill": teams.skills, "expert": teams.members}[node_type]
+    return weighted_members(teams) if node_type == "expert" else teams.skills
 
 
 def check_structure(teams: Teams, structure: Structure) -> None:

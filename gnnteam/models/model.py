@@ -78,7 +78,7 @@ class Scores(Protocol):
 
     @property
     def members(self) -> Csr:
-        """Requests x experts: the right answers."""
+        """Requests x experts: the right answers, each 1, or less to count for less."""
 
     def against(self, experts: Tensor) -> Tensor:
         """``[requests, len(experts)]`` logits of distinct, ascending ``experts``."""

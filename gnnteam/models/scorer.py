@@ -6,11 +6,13 @@ Scorers import torch, but neither Lightning nor PyG.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.models.requests import Requests
 from gnnteam.models.weights import Weights
@@ -125,5 +127,8 @@ class LogitScorer(Scorer):
 
     def membership(self, scores: Tensor) -> Tensor:
         """The chance of at least one seat on a team of average size."""
-        seats = self.teams.members.nnz / len(self.teams)
-        return -torch.expm1(-seats * scores.softmax(dim=1))
+        return -torch.expm1(-self._seats * scores.softmax(dim=1))
+
+    @cached_property
+    def _seats(self) -> float:
+        return float(weighted_members(self.teams).data.sum(dtype=float)) / len(self.teams)

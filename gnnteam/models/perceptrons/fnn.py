@@ -7,6 +7,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.graph.csr import Csr
 from gnnteam.models.model import ModelConfig, NeuralModel, Step
@@ -46,7 +47,7 @@ class Fnn(NeuralModel):
         super().__init__(config, teams, device, encoder)
         requests = Requests.of_skills(teams.skills, teams.num_experts)
         self.features = Inputs(encoder, teams, device)(requests)
-        self.members = Csr.from_scipy(teams.members, device)
+        self.members = Csr.from_scipy(weighted_members(teams), device)
         self.head = Head(config.size + 1)
         self.means = nn.ParameterDict(
             {

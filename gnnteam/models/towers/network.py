@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.graph.aggregate import aggregate, normalise_rows, unit_bags
 from gnnteam.graph.capacities import Capacities
@@ -121,7 +122,7 @@ class TwoTowerModel(NeuralModel):
         super().__init__(config, teams, device, encoder)
         self.team_skills = Csr.from_scipy(teams.skills, device)
         self.team_inputs = self.team_skills
-        self.team_members = Csr.from_scipy(teams.members, device)
+        self.team_members = Csr.from_scipy(weighted_members(teams), device)
         self.declared = Csr.from_scipy(teams.declared, device)
         self.capacities, self.on_team = Capacities(), nn.Module()
         for node_type, nodes in ("skill", self.team_skills), ("expert", self.team_members):

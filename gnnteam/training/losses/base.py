@@ -52,8 +52,8 @@ class LossConfig(Settings):
 class Loss(nn.Module, ABC):
     """Turns a batch's ``Scores`` into a mean loss per team.
 
-    Each membership counts by its value in ``scores.members``, which reweighting changes, and which
-    is 0 for padding.
+    Each membership counts by its value in ``scores.members``, which reweighting changes. It is
+    less for a seat of very few hours, and 0 for padding.
     """
 
     Config: ClassVar[type[LossConfig]] = LossConfig

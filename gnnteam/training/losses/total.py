@@ -98,7 +98,7 @@ class _Weighted:
 
     def __post_init__(self) -> None:
         members = self.scores.members
-        self.members = members.with_values(self.weights[members.row] * members.is_real)
+        self.members = members.with_values(self.weights[members.row] * members.values)
 
     def against(self, experts: Tensor) -> Tensor:
         self.last = experts, self.scores.against(experts)

@@ -39,8 +39,10 @@ class WeightedCrossEntropy(Loss):
         others = config.other_weight * represented
         drawn = others[negatives] + config.member_weight - config.other_weight
         weights = others.repeat(len(members), 1).scatter_(1, negatives, drawn)
-        weights[members.row, members.col] = others.new_full((), config.member_weight)
-        return weights.mul_(team_weights(members)[:, None])
+        weights[members.row, members.col] = others.new_zeros(())
+        seats = config.member_weight * members.values
+        weights.mul_(team_weights(members)[:, None])
+        return weights.index_put_((members.row, members.col), seats, accumulate=True)
 
 
 def cross_entropies(logits: Tensor, members: Csr) -> Tensor:

@@ -60,6 +60,14 @@ def test_members_and_drawn_negatives_have_one_weight_and_the_rest_another(scores
     torch.testing.assert_close(value, (weights * plain).sum() / 8)
 
 
+def test_a_member_counts_by_the_value_of_their_seat(scores):
+    members = scores.members
+    values = torch.ones_like(members.values).index_fill(0, members.rowptr[:-1], 0.1)
+    value = make("weighted")(Table(members.with_values(values), scores.logits))
+    weights = 8 * gradient(value, scores) / gradient(cells(scores.logits, scores).sum(), scores)
+    torch.testing.assert_close(weights[members.row, members.col], 10 * values)
+
+
 def test_scoring_a_sample_of_experts_estimates_the_full_loss():
     torch.manual_seed(0)
     logits = torch.randn(len(TEAMS), MEMBERS.width)
