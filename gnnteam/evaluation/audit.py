@@ -99,7 +99,7 @@ def make_lists(
     groupings = {lists.due.groups.by: lists.due.groups for _, lists in plans}
     for rows, scores in all_scores(scorer, requests):
         pools = {by: best_of_each_group(scores, groups, k) for by, groups in groupings.items()}
-        chances = scorer.membership(scores).cpu().numpy()
+        chances = scorer.chances(scores, requests[rows]).cpu().numpy()
         for reranker, lists in plans:
             experts, _ = pools[lists.due.groups.by]
             values = np.where(experts >= 0, np.take_along_axis(chances, experts, 1), -np.inf)

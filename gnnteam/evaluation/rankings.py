@@ -56,16 +56,14 @@ def measure(scorer: Scorer, held_out: HeldOut, num_experts: int | None = None) -
     """
     process = this_rank(len(held_out))
     own = process.share(len(held_out))
-    encodings, answers = (
-        list(encode_requests(scorer, held_out.requests[own])),
-        held_out.members[own],
-    )
+    requests, answers = held_out.requests[own], held_out.members[own]
+    encodings = list(encode_requests(scorer, requests))
     depth = max(CUTOFFS) if num_experts is None else PREDICTIONS_PER_TEAM
     parts = []
     for rows, scores in score_blocks(scorer, encodings):
         members, cells = answers[rows], scores.cpu().numpy()
         positives = cells[row_indexes(members), members.indices]
-        chances = None if num_experts is None else scorer.membership(scores)
+        chances = None if num_experts is None else scorer.chances(scores, requests[rows])
         parts.append(
             (*best_experts(scores, depth, chances), reciprocal_ranks(cells, members), positives)
         )

@@ -71,6 +71,9 @@ class OffsetScorer(Scorer):
     def membership(self, scores: Tensor) -> Tensor:
         return self.inner.membership(scores)
 
+    def chances(self, scores: Tensor, requests: Requests) -> Tensor:
+        return self.inner.chances(scores, requests)
+
     def embeddings(self) -> Embeddings | None:
         """One more dimension of experts and requests carries the offsets into an inner product."""
         inner = self.inner.embeddings()

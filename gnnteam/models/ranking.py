@@ -110,7 +110,7 @@ def rank(
             experts[rows], values[rows] = found
             continue
         for block, scores in score_blocks(scorer, [encoding]):
-            chances = scorer.membership(scores).clone() if as_chances else None
+            chances = scorer.chances(scores, requests[rows[block]]).clone() if as_chances else None
             pairs = Csr.from_scipy(barred[rows[block]], scorer.device)
             scores[pairs.row, pairs.col] = -torch.inf
             scores.index_fill_(1, is_absent.nonzero()[:, 0], -torch.inf)

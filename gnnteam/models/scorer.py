@@ -69,7 +69,7 @@ class Scorer(ABC):
     """The context columns whose values in a request change the scores."""
 
     uses_role = False
-    """Whether the role that a request wants changes the scores."""
+    """Whether a wanted role changes the scores. If not, ``recommend`` applies it to them."""
 
     uses_declarations = False
     """Whether experts' declared skills and profiles change the scores, with no training."""
@@ -98,6 +98,10 @@ class Scorer(ABC):
     def membership(self, scores: Tensor) -> Tensor:
         """Whole rows of scores as chances of being on the team, in the same order."""
         return scores
+
+    def chances(self, scores: Tensor, requests: Requests) -> Tensor:
+        """The chances that users see: ``membership``, unless the kind of request changes them."""
+        return self.membership(scores)
 
     def embeddings(self) -> Embeddings | None:
         """The model's vectors, if it has any. A run then holds them, and ``export`` writes them."""

@@ -24,14 +24,18 @@ class EncodedQueries:
         requests: what the model is asked.
         excluded: requests x experts who must not be recommended.
         needed: requests x skills, with those that fit a text. They tell who is qualified.
+        leavers: the expert whom each request replaces, or -1.
     """
 
     requests: Requests
     excluded: csr_array
     needed: csr_array
+    leavers: np.ndarray
 
     def __getitem__(self, rows: np.ndarray) -> Self:
-        return type(self)(self.requests[rows], self.excluded[rows], self.needed[rows])
+        return type(self)(
+            self.requests[rows], self.excluded[rows], self.needed[rows], self.leavers[rows]
+        )
 
 
 def encode(teams: Teams, batch: QueryBatch) -> EncodedQueries:
@@ -53,7 +57,10 @@ def encode(teams: Teams, batch: QueryBatch) -> EncodedQueries:
         needed = from_lists(pa.array(batch.all_skills(), IDS), teams.skill_vocabulary)
     as_typed = columns.get("text"), batch.given, columns.get("role")
     requests = Requests(skills, years, chosen, places, *as_typed, _related(batch))
-    return EncodedQueries(requests, excluded, needed)
+    leavers = np.full(count, -1)
+    if any(ids := batch.values("replace")):
+        leavers = teams.expert_vocabulary.find(id_ or "" for id_ in ids)
+    return EncodedQueries(requests, excluded, needed, leavers)
 
 
 def _related(batch: QueryBatch) -> Related | None:

@@ -18,6 +18,7 @@ from gnnteam.models.ranking import best_experts, encode_requests, rank, score_bl
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Scorer
 from gnnteam.recommend.encoding import EncodedQueries
+from gnnteam.recommend.seat_chances import SeatChances
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,12 @@ class Listing:
 
 
 def list_experts(
-    scorer: Scorer, encoded: EncodedQueries, options: Sequence[ListOptions]
+    scorer: Scorer, encoded: EncodedQueries, options: Sequence[ListOptions], seats: SeatChances
 ) -> Listing:
     """Each request's best experts who are available, within its limits, and not named in it."""
     lengths = np.array([min(each.k, scorer.teams.num_experts) for each in options])
-    if any(each.selection or each.reranker for each in options):
-        return _list_from_all_scores(scorer, encoded, options, lengths)
+    if any(each.selection or each.reranker for each in options) or seats.change(encoded):
+        return _list_from_all_scores(scorer, encoded, options, seats, lengths)
     available = scorer.teams.available
     excluded = encoded.excluded if encoded.excluded.nnz else None
     experts, scores = rank(
@@ -92,12 +93,18 @@ def best_of_each_group(scores: Tensor, groups: Groups, k: int) -> tuple[np.ndarr
 
 
 def _list_from_all_scores(
-    scorer: Scorer, encoded: EncodedQueries, options: Sequence[ListOptions], lengths: np.ndarray
+    scorer: Scorer,
+    encoded: EncodedQueries,
+    options: Sequence[ListOptions],
+    seats: SeatChances,
+    lengths: np.ndarray,
 ) -> Listing:
     listing = Listing.blank(len(options), lengths.max())
     barred = encoded.requests.chosen + encoded.excluded
     for rows, scores in all_scores(scorer, encoded.requests):
-        chances = scorer.membership(scores)  # Of whole rows, before anybody is barred.
+        asked = encoded[rows]
+        chances = seats.in_role(scores, asked.requests)  # Of whole rows, before anybody is barred.
+        seats.pass_on(chances, asked)
         pairs = Csr.from_scipy(barred[rows], scorer.device)
         scores[pairs.row, pairs.col] = -torch.inf
         _bar_outsiders(scores, [options[row].selection for row in rows], scorer.teams.available)

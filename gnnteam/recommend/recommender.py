@@ -25,6 +25,7 @@ from gnnteam.recommend.encoding import EncodedQueries, encode
 from gnnteam.recommend.listing import Listing, ListOptions, list_experts
 from gnnteam.recommend.query import Query
 from gnnteam.recommend.roles import Replacements, check_roles
+from gnnteam.recommend.seat_chances import SeatChances
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ class Recommender:
         self._whereabouts = Whereabouts(self.teams.experts)
         self._rerankers = lru_cache(RERANKERS_REMEMBERED)(partial(Reranker.of, teams=self.teams))
         self._replacements, self._context = Replacements(scorer), ContextCheck(scorer)
+        self._seats = SeatChances(scorer)
         self._newcomers = column_counts(self.teams.members) == 0
         self._has_paths = holds_paths(self.teams.skill_vocabulary)
 
@@ -78,16 +80,16 @@ class Recommender:
             encoded = encoded[batch.accepted]
         if not options:
             return Ranked(batch, encoded.requests, [], Listing.blank(0, 0), {}, self._newcomers)
-        listing = list_experts(self.scorer, encoded, options)
+        listing = list_experts(self.scorer, encoded, options, self._seats)
         measures = self.scorer.uncertainty(encoded.requests)
         uncertainty = {name: values.cpu().numpy() for name, values in measures.items()}
         return Ranked(batch, encoded.requests, options, listing, uncertainty, self._newcomers)
 
     def chances(self, query: Query) -> np.ndarray:
         """Every expert's chance of being on the team. Notes on the query are logged."""
-        scorer = self.scorer
-        [(_, scores)] = score_blocks(scorer, encode_requests(scorer, self.requests([query])))
-        return scorer.membership(scores)[0].cpu().numpy()
+        scorer, requests = self.scorer, self.requests([query])
+        [(_, scores)] = score_blocks(scorer, encode_requests(scorer, requests))
+        return self._seats.in_role(scores, requests)[0].cpu().numpy()
 
     def requests(self, queries: Sequence[Query]) -> Requests:
         """The queries as the model takes them. The first error is raised, and notes are logged."""
@@ -105,7 +107,7 @@ class Recommender:
         """Check and complete each part of the requests, and number them for the model."""
         checks.refuse_unknown_experts(self.teams, batch)
         self._replacements(batch)
-        check_roles(self.scorer, batch)
+        check_roles(self.teams, batch)
         self._context(batch)
         self._read_texts(batch)
         self._add_folders(batch)

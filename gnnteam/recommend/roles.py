@@ -11,6 +11,7 @@ from gnnteam.data.labels import number_labels
 from gnnteam.data.teams import Teams
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import DataError
+from gnnteam.models.evidence.seats import has_roles
 from gnnteam.models.scorer import Scorer
 from gnnteam.recommend.batch import IDS, QueryBatch
 from gnnteam.recommend.checks import describe_unknown
@@ -25,11 +26,11 @@ def known_roles(teams: Teams) -> FoldedVocabulary:
     return teams.roles[0].grown(teams.expert_roles[0])
 
 
-def check_roles(scorer: Scorer, batch: QueryBatch) -> None:
-    """Refuse each request for an unknown role, and note where the run cannot use one."""
+def check_roles(teams: Teams, batch: QueryBatch) -> None:
+    """Refuse each request for an unknown role, and note if the run has no roles."""
     if "role" not in batch.columns:
         return
-    known, (asked, numbers) = known_roles(scorer.teams), number_labels(batch.columns["role"])
+    known, (asked, numbers) = known_roles(teams), number_labels(batch.columns["role"])
     rows = np.flatnonzero(numbers >= 0)
     if not len(known):
         batch.note(rows, "ignored the role, since neither the teams nor the experts have roles")
@@ -39,18 +40,14 @@ def check_roles(scorer: Scorer, batch: QueryBatch) -> None:
         listed = "; ".join([*known.ids[:ROLES_NAMED], *["..."] * (len(known) > ROLES_NAMED)])
         error = DataError(f"{problem}; the run has: {listed}")
         batch.refuse_all(np.flatnonzero(numbers == number), error)
-    if scorer.uses_role:
-        batch.informed[rows] = True
-    else:
-        batch.note(rows, "ignored the role, since this model reads none; path and knn do")
+    batch.informed[rows] = True
 
 
 class Replacements:
     """Turns "replace this person" into the parts of an ordinary request."""
 
     def __init__(self, scorer: Scorer) -> None:
-        self._teams, self._uses_role = scorer.teams, scorer.uses_role
-        self._uses_text = scorer.uses_text
+        self._teams, self._uses_text = scorer.teams, scorer.uses_text
 
     def __call__(self, batch: QueryBatch) -> None:
         """Leave each leaver out. Ask for their role and their skills, unless a request has its own.
@@ -69,7 +66,7 @@ class Replacements:
                 continue
             without[row], [expert] = [*(without[row] or ()), leaver], find([leaver])
             taken = []
-            if self._uses_role and not roles[row]:
+            if has_roles(self._teams) and not roles[row]:
                 roles[row] = self._role_of(expert, find(members[row] or ()))
                 taken += [f"role ({roles[row]})"] if roles[row] else []
             if not (skills[row] or texts[row] or row in with_context):

@@ -112,9 +112,8 @@ class ModelChances(Chances):
         if role:
             requests = replace(requests, roles=pa.array([role] * count))
         blocks = score_blocks(scorer, encode_requests(scorer, requests))
-        return padded(
-            np.concatenate([scorer.membership(s).cpu().numpy() for _, s in blocks]), self.pool
-        )
+        chances = [scorer.chances(scores, requests[rows]).cpu().numpy() for rows, scores in blocks]
+        return padded(np.concatenate(chances), self.pool)
 
 
 def padded(rows: Sequence[np.ndarray] | np.ndarray, pool: Pool) -> np.ndarray:

@@ -184,7 +184,7 @@ class Run:
     ) -> np.ndarray:
         """Every expert's chance of being on the team, in the order of ``teams.expert_vocabulary``.
 
-        Unknown skills are ignored. Only the path model's chances are calibrated.
+        Unknown skills are ignored. The chances of ``path`` and the encoders are calibrated.
         """
         parts = {"location": location, "text": text, "given": given or {}, "role": role}
         return self.recommender.chances(validated(Query, skills=_as_list(skills), **parts))

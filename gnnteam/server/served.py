@@ -148,7 +148,7 @@ class Served:
             calibrated=scorer.calibrated,
             features=[name for name, present in features.items() if present],
             context=list(scorer.uses_context),
-            roles=list(known_roles(teams).ids) if scorer.uses_role and not hidden else [],
+            roles=list(known_roles(teams).ids) if not hidden else [],
             seats=seats,
             objectives=objectives,
             groups=[

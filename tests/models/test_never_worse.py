@@ -14,7 +14,8 @@ from gnnteam.evaluation.held_out import HeldOut
 from gnnteam.evaluation.rankings import top_metrics
 from gnnteam.evaluation.shapes import reshaped
 from gnnteam.graph.partners import partner_shares
-from gnnteam.models.path.trust import LEAST_TRUST, Kind, Opinions, fit_blend
+from gnnteam.models.calibration import Kind
+from gnnteam.models.path.trust import LEAST_TRUST, Opinions, fit_blend
 from gnnteam.models.ranking import rank
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests

@@ -74,11 +74,11 @@ def test_a_model_that_reads_text_gets_it_and_not_the_guessed_skills(firm):
 
 def test_other_models_get_the_skills_and_say_what_they_ignore(firm):
     run = firm("popularity")
-    answer = ask(run, text="nightly pipelines", given={"client": "Acme"}, role="Designer")
-    assert answer.recommendations == run.recommend(["SQL"])
-    assert [note.partition(",")[0] for note in answer.notes] == [
-        "ignored the role",
+    answer = ask(run, text="nightly pipelines", given={"client": "Acme"}, with_members=["kim"])
+    assert answer.recommendations == run.recommend(["SQL"], without="kim")
+    assert sorted(note.partition(",")[0].partition(";")[0] for note in answer.notes) == [
         "ignored 'Client'",
+        "this model only leaves the chosen members out",
     ]
     with pytest.raises(DataError, match=r"reads no context.*nothing to go on"):
         run.recommend(given={"client": "Acme"})
@@ -129,14 +129,46 @@ def test_a_replacement_has_the_leavers_role_and_skills_unless_told_otherwise(fir
     answer = ask(run, replace="cy")
     assert answer.notes == ["asked for the role (Developer) and skills (Payments; Swift) of 'cy'"]
     expected = run.recommend(["Swift", "Payments"], role="Developer", without="cy")
-    assert answer.recommendations == expected
+    assert [each.expert for each in answer.recommendations] == [each.expert for each in expected]
     assert expected[0].expert == "cal"
     assert best(run, skills=["Payments"], replace="dee") == ["dot"]
     assert best(run, skills=["SQL"], replace="eve", role="Designer") == ["dee"]
     assert "both on the team and left out" in str(ask(run, replace="cy", with_members="cy").error)
 
 
-@pytest.mark.parametrize("model", READERS)
+@pytest.mark.parametrize("model", [*READERS, "sage"])
+def test_a_leavers_chance_passes_to_those_who_could_replace_them(firm, model):
+    run, request = firm(model), {"skills": ["Swift", "Payments"], "role": "Developer", "k": 20}
+    queries = [Query(**request, replace="cy"), Query(**request)]
+    after, before = (
+        {each.expert: each.score for each in answer.recommendations}
+        for answer in run.answer(queries)
+    )
+    assert before["cy"] > 0.2
+    assert sum(after.values()) == pytest.approx(sum(before.values()), rel=1e-4)
+    assert list(after) == [expert for expert in before if expert != "cy"]
+    assert before["cal"] + before["cy"] / 3 < after["cal"] < 1
+
+
+@pytest.mark.parametrize("model", ["sage", "metapath2vec", "fnn"])
+def test_a_model_that_reads_no_role_still_answers_for_it(firm, model):
+    run = firm(model)
+    queries = [Query(skills=["Swift"], role=role, k=2) for role in ("Designer", None, "Developer")]
+    designers, anybody, developers = run.answer(queries)
+    assert not designers.notes
+    assert designers.recommendations[0].expert == "dot"
+    assert designers.recommendations[1].score < designers.recommendations[0].score / 10
+    assert {each.expert for each in developers.recommendations}.isdisjoint({"dot", "dee"})
+    [alone] = run.answer(queries[1:2])
+    assert best(run, 2, skills=["Swift"]) == [each.expert for each in anybody.recommendations]
+    assert anybody.recommendations[0].score == pytest.approx(alone.recommendations[0].score, 1e-4)
+    dot = run.teams.expert_vocabulary.find(["dot"])[0]
+    in_role = run.score(["Swift"], role="Designer")[dot]
+    assert in_role == pytest.approx(designers.recommendations[0].score, rel=1e-4)
+    assert run.score(["Swift"], role="Developer")[dot] < in_role / 10
+
+
+@pytest.mark.parametrize("model", [*READERS, "sage"])
 def test_all_who_fill_a_role_come_before_those_who_fill_another(firm, model):
     assert set(best(firm(model), 20, skills=["SQL"], role="Developer")[-2:]) == {"dee", "dot"}
     assert best(firm(model), 20, replace="eve", with_members=["dot"])[-1] == "dee"

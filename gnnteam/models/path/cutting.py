@@ -9,13 +9,13 @@ from torch.nn import functional
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import Selection
 from gnnteam.graph.search.team_sets import Nearest, TeamSets
+from gnnteam.models.calibration import request_kinds
 from gnnteam.models.evidence.gathering import Evidence, Search
 from gnnteam.models.path import companions, plain, retrieval
 from gnnteam.models.path.companions import ChosenTeams
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.index import PathIndex
 from gnnteam.models.path.subgraph import Subgraphs
-from gnnteam.models.path.trust import request_kinds
 from gnnteam.models.requests import Requests
 
 # Broad, middling and nearly exact agreement of skills. The middle one is the starting guess.
@@ -41,7 +41,8 @@ class _Cut:
         self.asked = asked = Evidence(index, given, config.neighbours, config.joint)
         self.requests = requests = asked.by_skills.requests
         self.lengths = requests.row_sums(sets.counts.idf[requests.col]).clamp(min=1e-6)
-        self.kinds = torch.tensor(request_kinds(given, config), device=index.device)
+        kinds = request_kinds(given, bool(config.text), config.context)
+        self.kinds = torch.tensor(kinds, device=index.device)
         self.chosen = asked.chosen
         self.companions = None
         if given.chosen.nnz or skill_places:

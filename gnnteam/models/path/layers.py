@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from gnnteam.graph.aggregate import working_dtype
+from gnnteam.models.calibration import Kind
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.subgraph import FEATURE_COUNTS, Subgraphs, feature_counts
-from gnnteam.models.path.trust import AMONG_FOUR_KINDS, Kind, Opinions
+from gnnteam.models.path.trust import AMONG_FOUR_KINDS, Opinions
 
 TEAM_SIZE = 32
 SKILL_SIZE = 32

@@ -1,7 +1,5 @@
 """How far answers rest on the network, and how far on plain counting, by kind of request."""
 
-from collections.abc import Sequence
-from enum import IntEnum
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -11,58 +9,20 @@ from torch import Tensor
 
 from gnnteam.graph.search.top_k import top_k
 from gnnteam.metrics.ranking import find_hits, ranking_metrics
-from gnnteam.models.evidence.texts import has_text
+from gnnteam.models.calibration import Kind, boldness_of, scaled
 from gnnteam.models.model import TopTens
-from gnnteam.models.path.config import PathConfig
-from gnnteam.models.requests import Requests
 
 # Counting leaves many ties, which even a poor network is fit to break.
 LEAST_TRUST = 0.1
 # Keeps a handful of validation teams from deciding much by chance.
 LEAST_SPREAD = 0.02
-# How far, in logs, the right factor usually is from 1, and each kind's from that of all kinds.
-USUAL_MISS, USUAL_DIFFERENCE = 0.3, 0.2
 # From fewer teams, the network learns an order well enough, but not how high chances should be.
 MATURE_TEAMS = 1000
 TIE_BREAK = 0.01
 
 
-class Kind(IntEnum):
-    """The kinds of request. Those named for their skills have no text, context or members."""
-
-    DESCRIBED = 0
-    ONE_SKILL = 1
-    WITH_MEMBERS = 2
-    MEMBERS_ALONE = 3
-    TWO_SKILLS = 4
-    THREE_SKILLS = 5
-    MANY_SKILLS = 6
-    TEXT_ALONE = 7
-
-
 # Some stored runs have only the first four kinds. These stood for each of today's.
 AMONG_FOUR_KINDS = [0, 1, 2, 3, 1, 0, 0, 0]
-
-
-def request_kinds(requests: Requests, config: PathConfig) -> np.ndarray:
-    """Each request's ``Kind``, by the parts that the model reads."""
-    skills = np.diff(requests.skills.indptr)
-    text, context = np.zeros((2, len(requests)), bool)
-    if config.text:
-        text |= has_text(requests.texts)
-    for name in set(config.context) & set(requests.context):
-        context |= requests.context[name].is_valid().to_numpy(zero_copy_only=False)
-    members, described = np.diff(requests.chosen.indptr) > 0, text | context
-    cases = {
-        Kind.MEMBERS_ALONE: members & ~described & (skills == 0),
-        Kind.WITH_MEMBERS: members,
-        Kind.TEXT_ALONE: text & ~context & (skills == 0),
-        Kind.DESCRIBED: described,
-        Kind.ONE_SKILL: skills <= 1,
-        Kind.TWO_SKILLS: skills == 2,
-        Kind.THREE_SKILLS: skills == 3,
-    }
-    return np.select(list(cases.values()), list(cases), Kind.MANY_SKILLS)
 
 
 def maturity_of(num_teams: int) -> float:
@@ -93,11 +53,11 @@ class Opinions(NamedTuple):
         """
         # Both are brought to one total, between their own, before they are blended.
         ratio = ((self.learned.sum(1) + 1e-6) / (self.counted.sum(1) + 1e-6))[:, None]
-        counted = _scaled(self.counted, ratio**maturity)
-        learned = _scaled(self.learned, ratio ** (maturity - 1))
+        counted = scaled(self.counted, ratio**maturity)
+        learned = scaled(self.learned, ratio ** (maturity - 1))
         blend = counted.lerp(learned, trust[self.kinds, None])
         blend = blend.maximum((1 - maturity) * (self.repeats > 0) * counted)
-        chances = _scaled(blend, boldness[self.kinds, None]).maximum(self.floors)
+        chances = scaled(blend, boldness[self.kinds, None]).maximum(self.floors)
         best_stranger = (chances * (self.repeats == 0)).amax(1, keepdim=True)
         just_above = best_stranger + TIE_BREAK * chances * (1 - best_stranger)
         return chances.maximum(self.repeats.clamp(max=1) * just_above)
@@ -130,7 +90,7 @@ def fit_blend(
     if not keeps_order:
         pairs = zip(top_tens(0 * ones), top_tens(ones), strict=True)
         trust = ones.new_tensor([_trust(new.ndcgs - old.ndcgs, num_teams) for old, new in pairs])
-    return trust, ones.new_tensor(_boldness(top_tens(trust), num_teams))
+    return trust, ones.new_tensor(boldness_of(top_tens(trust), num_teams))
 
 
 def _trust(gains: np.ndarray, num_teams: int) -> float:
@@ -139,26 +99,3 @@ def _trust(gains: np.ndarray, num_teams: int) -> float:
         return 0.5
     error = (gains.std() + LEAST_SPREAD) / np.sqrt(min(len(gains), num_teams))
     return max(LEAST_TRUST, NormalDist().cdf(gains.mean() / error))
-
-
-def _boldness(kinds: Sequence[TopTens], num_teams: int) -> np.ndarray:
-    """For each kind, the members found over those promised.
-
-    A request of one skill finds so few that 250 of them leave this 15% in doubt. So each kind's
-    factor is drawn towards that of all kinds, and that towards 1, as far as it is in doubt.
-    """
-    logs, variances = np.zeros(len(kinds)), np.full(len(kinds), np.inf)
-    for kind, (_, promised, found) in enumerate(kinds):
-        if len(found):
-            factor = (found.sum() + 0.5) / (promised.sum() + 0.5)
-            variance = (np.square(found - factor * promised).sum() + 1) / (found.sum() + 1) ** 2
-            logs[kind], variances[kind] = np.log(factor), variance * max(1, len(found) / num_teams)
-    common = np.average(logs, weights=1 / (variances + USUAL_DIFFERENCE**2))
-    common *= USUAL_MISS**2 / (USUAL_MISS**2 + variances.min())
-    own_share = USUAL_DIFFERENCE**2 / (USUAL_DIFFERENCE**2 + variances)
-    return np.exp(common + own_share * (logs - common))
-
-
-def _scaled(chances: Tensor, factors: Tensor) -> Tensor:
-    """The chance of at least one success in so many tries, which never passes 1."""
-    return -(factors * (-chances).log1p()).expm1()

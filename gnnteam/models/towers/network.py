@@ -3,7 +3,7 @@
 import logging
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
@@ -19,8 +19,10 @@ from gnnteam.graph.aggregate import aggregate, normalise_rows, unit_bags
 from gnnteam.graph.capacities import Capacities
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.neighbours import distinct
-from gnnteam.models.model import PLACE_DROPOUT, ModelConfig, NeuralModel, Step
-from gnnteam.models.registry import HEADS
+from gnnteam.models.calibration import Kind
+from gnnteam.models.model import PLACE_DROPOUT, Answered, ModelConfig, NeuralModel, Step
+from gnnteam.models.registry import HEADS, make_scorer
+from gnnteam.models.towers.boldness import BOLDNESS, fit_boldness
 from gnnteam.models.towers.cold_start import cold_start_tensors
 from gnnteam.models.towers.heads import Head
 from gnnteam.models.towers.scorer import located
@@ -112,9 +114,11 @@ class TwoTowerModel(NeuralModel):
         on_team: a buffer for ``skill`` and for ``expert``, with a 1 for those that some team has.
         team_inputs: team x input. The inputs are the skills, to which a subclass may add others.
         capacities: takes rows of sparse matrices so that every step has the same shapes.
+        boldness: ``[kinds, 1]`` factors on the chances, for each ``Kind`` of request.
     """
 
     Config: ClassVar[type[TowerConfig]] = TowerConfig
+    boldness: Tensor
 
     def __init__(
         self, config: Any, teams: Teams, device: torch.device, encoder: Weights | None = None
@@ -134,6 +138,8 @@ class TwoTowerModel(NeuralModel):
         self.log_scale = nn.Parameter(torch.tensor(math.log(INITIAL_SCALE)))
         self.head = HEADS.load(config.head)(config.size)
         self.tables = nn.ParameterDict()
+        # In float64, which a run stores as it is.
+        self.register_buffer("boldness", torch.ones(len(Kind), 1, dtype=torch.float64))
 
     @abstractmethod
     def skill_vectors(self) -> Tensor:
@@ -244,7 +250,18 @@ class TwoTowerModel(NeuralModel):
         # Half precision halves a run's size, and costs no measurable accuracy.
         tensors = {name: tensor.half() for name, tensor in tensors.items()}
         tensors |= cold_start_tensors(self.teams, ranked_last=~experts.any(dim=1))
-        return Weights("towers", tensors, {"head": self.config.head})
+        settings = {"head": self.config.head, BOLDNESS: self.boldness.flatten().tolist()}
+        return Weights("towers", tensors, settings)
+
+    @torch.no_grad()
+    def settle(self, valid: Sequence[Answered], keeps_order: bool = False) -> None:
+        """Fit the chances to the members that the top tens find."""
+        was_training = self.training
+        weights = self.eval().weights()
+        self.train(was_training)
+        del weights.settings[BOLDNESS]
+        fitted = fit_boldness(make_scorer(weights, self.teams, self.device), valid)
+        self.boldness.copy_(self.boldness.new_tensor(fitted)[:, None])
 
     def nodes_of_teams(self) -> dict[str, Csr]:
         """A team x node matrix for each node type in ``tables``."""
@@ -267,6 +284,7 @@ class TwoTowerModel(NeuralModel):
         # A new skill's random start tells it from its neighbours. An expert's is only noise.
         if "expert" in starts:
             starts["expert"].normal_(std=SMALL_SPREAD)
+        older = {"boldness": self.boldness, **older}  # Some stored runs have none.
         super().inherit({**older, **self.on_team.state_dict(prefix="on_team.")})
         for name, vectors in tables.items():
             vectors[is_new[name]] = starts[name]

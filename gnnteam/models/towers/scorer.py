@@ -9,9 +9,11 @@ from torch.nn import functional
 
 from gnnteam.data.teams import Teams
 from gnnteam.graph.csr import Csr
+from gnnteam.models.calibration import scaled
 from gnnteam.models.registry import HEADS
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Embeddings, LogitScorer
+from gnnteam.models.towers.boldness import BOLDNESS, kinds_for_boldness
 from gnnteam.models.towers.cold_start import PRIOR_RECIPE, ColdStart
 from gnnteam.models.towers.terms import TERMS, Terms, TermSettings
 from gnnteam.models.towers.votes import VOTES, Voters, VoteRule
@@ -130,6 +132,13 @@ class TowerScorer(LogitScorer):
             return self.logits(vectors, says_nothing)
         votes = self.voters.add_votes(vectors @ self._vectors["experts"].T, *nearest)
         return self._cold_start.correct(votes, says_nothing)
+
+    def chances(self, scores: Tensor, requests: Requests) -> Tensor:
+        chances = self.membership(scores)
+        if BOLDNESS not in self.weights.settings:
+            return chances
+        kinds = kinds_for_boldness(self, requests)
+        return scaled(chances, chances.new_tensor(self.weights.settings[BOLDNESS])[kinds, None])
 
     def embeddings(self) -> Embeddings:
         stored = self._vectors.get("prior")

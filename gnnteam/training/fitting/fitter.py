@@ -58,6 +58,7 @@ class Fitter:
         checkpoints: a folder from which training resumes.
         callbacks: the user's, which see the model itself being trained, but not its encoder.
         stop_early: train no further than the checkpoints reach.
+        serves: false for an encoder that a model builds on, whose chances nobody sees.
     """
 
     device: torch.device
@@ -66,6 +67,7 @@ class Fitter:
     logs: Logs = field(default_factory=Logs)
     callbacks: Sequence["Callback"] = ()
     stop_early: bool = False
+    serves: bool = True
 
     @property
     def latest_checkpoint(self) -> Path | None:
@@ -103,7 +105,7 @@ class Fitter:
                 schedule = Schedule.full(learner.config, len(teams), self.seed)
                 curve = train_learner(self, learner, schedule, valid)
                 if valid:
-                    settle(learner, valid)
+                    settle(learner, valid, calibrate=self.serves)
                 self._keep(learner, curve)
             return replace(
                 learner.result(encoder), curve=[*(encoder.curve if encoder else []), *curve]
@@ -162,7 +164,8 @@ class Fitter:
     @property
     def _for_encoder(self) -> "Fitter":
         checkpoints = self.checkpoints and self.checkpoints / "encoder"
-        return replace(self, checkpoints=checkpoints, logs=self.logs.under("encoder"), callbacks=())
+        logs = self.logs.under("encoder")
+        return replace(self, checkpoints=checkpoints, logs=logs, callbacks=(), serves=False)
 
     def _restore(self, learner: Learner) -> list[dict[str, Any]] | None:
         """Take over a training that had ended before an interruption, and return its curve."""

@@ -35,11 +35,12 @@ def validation_figures(
     return figures
 
 
-def settle(learner: Learner, valid: HeldOut) -> None:
+def settle(learner: Learner, valid: HeldOut, calibrate: bool = True) -> None:
     """Choose on the validation teams what training leaves open: a vote rule, and calibration."""
     if hasattr(learner.network, "vote_numbers"):
         choose_vote_rule(cast("GraphModel", learner.network), mixed(valid))
-    settle_chances(learner, valid)
+    if calibrate:
+        settle_chances(learner, valid)
 
 
 def settle_chances(learner: Learner, valid: HeldOut) -> None:
