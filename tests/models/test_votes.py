@@ -197,6 +197,24 @@ def test_a_trial_of_a_rule_scores_what_serving_would(shared_run):
     np.testing.assert_allclose(tried, served, atol=1e-6)
 
 
+@pytest.mark.parametrize("model", ["sage", "path"])
+def test_the_export_finds_a_new_team_by_the_one_word_that_is_new_in_it(
+    model, runs, teams, tmp_path, monkeypatch
+):
+    path = shutil.copytree(runs[model].path, tmp_path / "run")
+    words = ["zebra", "quilt", "origami", "falcon", "pottery", "submarine"]
+    new = teams.to_table().slice(294).to_pydict()
+    new["id"], new["text"] = words, [f"{t} {w}" for t, w in zip(new["text"], words, strict=True)]
+    new["members"] = [[f"a{n}", f"b{(n + 3) % 6}"] for n in range(6)]
+    gnnteam.update(path, gnnteam.Teams.from_tables(pa.table(new)))
+    gnnteam.update(path, forget=["c0"])
+    recommend, _ = documented_recommender(gnnteam.open_run(path), tmp_path, monkeypatch)
+    found = [
+        {*recommend(text=w, k=2)} & {*own} for w, own in zip(words, new["members"], strict=True)
+    ]
+    assert sum(map(len, found)) >= 10
+
+
 def test_a_new_teams_words_count_at_once_and_a_forgotten_name_leaves_the_export(runs, tmp_path):
     path = shutil.copytree(runs["sage"].path, tmp_path / "run")
     (tmp_path / "new.csv").write_text("id,text,members,year\nn,Zebra quilts by Zofia,zofia,2021\n")

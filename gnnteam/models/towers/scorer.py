@@ -15,7 +15,7 @@ from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Embeddings, LogitScorer
 from gnnteam.models.towers.boldness import BOLDNESS, kinds_for_boldness
 from gnnteam.models.towers.cold_start import PRIOR_RECIPE, ColdStart
-from gnnteam.models.towers.terms import TERMS, Terms, TermSettings
+from gnnteam.models.towers.terms import TERMS, UNLEARNED, Terms, TermSettings
 from gnnteam.models.towers.votes import VOTES, Voters, VoteRule
 from gnnteam.models.weights import Weights
 
@@ -88,6 +88,25 @@ class TowerScorer(LogitScorer):
         return torch.cat([self._vectors["skills"], terms])
 
     @cached_property
+    def _asking_vectors(self) -> Tensor:
+        """The inputs' vectors in a request. A term that training never met points at its teams.
+
+        Its rows of the table were trained for other words, and would lead to those words' teams.
+        """
+        vectors, unlearned = self._input_vectors, self.weights.tensors.get(UNLEARNED)
+        if unlearned is None or self._terms is None or not self.voters:
+            return vectors
+        new, their_teams = self._terms.only_of(unlearned.cpu().numpy())
+        if not len(new):
+            return vectors
+        rows, directions = (
+            torch.tensor(new, device=self.device),
+            self.voters.pointing_at(their_teams),
+        )
+        pointing = directions * vectors[rows].norm(dim=1, keepdim=True)
+        return vectors.index_copy(0, rows, pointing.where(directions.any(1, True), vectors[rows]))
+
+    @cached_property
     def _cold_start(self) -> ColdStart:
         return ColdStart(self.weights, self._vectors["skills"], self._vectors["experts"])
 
@@ -100,7 +119,7 @@ class TowerScorer(LogitScorer):
 
     def combine_inputs(self, inputs: Csr) -> Tensor:
         """A vector for each row of ``inputs``, of any length."""
-        return inputs @ self._input_vectors
+        return inputs @ self._asking_vectors
 
     def request_vectors(self, requests: Requests) -> tuple[Tensor, Tensor]:
         """Unit vectors, and a mark for each request of which the model knows nothing."""
@@ -166,4 +185,4 @@ class TowerScorer(LogitScorer):
     def _term_vectors(self) -> tuple[list[str], Tensor] | None:
         if self._terms is None:
             return None
-        return self._terms.ids, self._input_vectors[self.teams.num_skills :]
+        return self._terms.ids, self._asking_vectors[self.teams.num_skills :]

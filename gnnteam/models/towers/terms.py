@@ -21,6 +21,8 @@ from gnnteam.settings import Settings
 
 # The key of the table in ``Weights.tensors``, and of the ``TermSettings`` in its settings.
 TERMS = "terms"
+# A mark in ``Weights.tensors`` for each team that joined without training, if any did.
+UNLEARNED = "teams.unlearned"
 MOST_WORDS = 2**17
 # With a text model, a request also gets the mean inputs of the few teams nearest in meaning.
 # They count for less if it has skills or context of its own.
@@ -79,6 +81,7 @@ class Terms:
         )
         keys = [*stems.dictionary_decode().to_pylist(), *values]
         self.table_rows = scale_rows(_hashed(keys, settings.rows), weights / np.sqrt(2))
+        self._stems = np.append(stem_of_word, self.num_words + np.arange(len(values)))
 
     @classmethod
     def of(cls, teams: Teams, settings: TermSettings) -> Self:
@@ -101,6 +104,16 @@ class Terms:
         nearest = shares(heaviest(requests.related.teams, RELATED_TEAMS))
         parts = own.power(2).sum(axis=1).clip(min=1)  # Each has length 1.
         return own + scale_rows(nearest, parts**-2) @ self.of_teams
+
+    def only_of(self, marked: np.ndarray) -> tuple[np.ndarray, csr_array]:
+        """The inputs whose stem only ``marked`` teams have, and those inputs x all teams."""
+        count = len(self.ids)
+        first = self.of_teams.shape[1] - count
+        stems = incidence(np.arange(count), self._stems, (count, count))
+        uses = self.of_teams[:, first:] @ stems
+        is_new = (marked @ uses > 0) & (~marked @ uses == 0)
+        terms = np.flatnonzero(is_new[self._stems])
+        return first + terms, csr_array(uses.T)[self._stems[terms]]
 
     def _words_of(self, texts: pa.Array) -> tuple[csr_array, pa.Array]:
         """Text x word, and the words."""

@@ -32,6 +32,8 @@ DECLARED_WEIGHT = 0.3
 # Keeps an expert's own vote above zero in float32.
 LOWEST_EXPONENT = -75
 VOTERS_AT_ONCE = 2**13
+# The ridge in ``pointing_at``, as a share of the voters' mean variance.
+RIDGE = 0.3
 # An entry of a sparse matrix takes about as long to multiply as so many of a dense one.
 SPARSE_COST = 16
 
@@ -118,6 +120,25 @@ class Voters:
         """Voter x expert: the expert's seats on the voter's teams, weighted by age and hours."""
         of_teams = scale_columns(self._pools, (1 + self._ages) ** -recency) @ self._seats
         return vstack([of_teams, DECLARED_WEIGHT * self._selves], format="csr")
+
+    def pointing_at(self, groups: csr_array) -> Tensor:
+        """For each row of group x team, a unit request to which those teams' voters stand out.
+
+        It is their linear discriminant against the newest voters, or zero if none of them votes.
+        """
+        own = shares(csr_array(groups @ self._pools.T))
+        own.resize(groups.shape[0], len(self))
+        used = np.unique(own.indices)
+        newest = np.arange(min(len(self), VOTERS_AT_ONCE))
+        vectors, others = (
+            self._mix.take(torch.tensor(rows, dtype=torch.long, device=self._device)) @ self._table
+            for rows in (used, newest)
+        )
+        mean = others.mean(0)
+        spread = (others - mean).T @ (others - mean) / len(others)
+        spread.diagonal().add_(RIDGE * spread.diagonal().mean() + 1e-9)
+        directions = torch.linalg.solve(spread, (vectors - mean).T).T.contiguous()
+        return functional.normalize(Csr.from_scipy(own[:, used], self._device) @ directions, dim=1)
 
     def nearest(self, requests: Tensor) -> tuple[Tensor, Tensor]:
         """``[requests, neighbours]``: how far each is behind the nearest, and its number."""

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 
 from gnnteam.models.model import NeuralModel, overlay
+from gnnteam.models.towers.terms import TERMS as TERM_TABLE
+from gnnteam.models.towers.terms import UNLEARNED
 from gnnteam.models.weights import Weights
 from gnnteam.training.config.schema import Recipe
 from gnnteam.training.fitting.fitted import Fitted
@@ -76,4 +78,6 @@ class Learner:
         was_training = network.training
         weights = replace(network.eval().weights(), encoder=network.encoder)
         network.train(was_training)
+        if TERM_TABLE in weights.settings and 0 < self.teams_learned < len(network.teams):
+            weights.tensors[UNLEARNED] = torch.arange(len(network.teams)) >= self.teams_learned
         return Fitted(network.teams, weights, parameters)
