@@ -2,12 +2,16 @@
 
 import difflib
 import importlib
+import re
 import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+# Those of a whole number, and not those of 3.01 or H01M1/044.
+LEADING_ZEROS = re.compile(r"(^|[^\d./])0+(\d)")
 
 
 class GnnteamError(Exception):
@@ -65,7 +69,15 @@ class InfeasibleError(GnnteamError):
 def close_matches(word: str, options: Iterable[str]) -> list[str]:
     """Up to three options that are spelt much like ``word``, the closest first."""
     spellings = {option.casefold(): option for option in options}
-    return [spellings[key] for key in difflib.get_close_matches(word.casefold(), spellings, n=3)]
+    close = difflib.get_close_matches(typed := word.casefold(), spellings, n=3)
+    if any(map(str.isdigit, typed)):  # By letters alone, "client 3" is as near to 30 as to 03.
+        bare = without_leading_zeros(typed)
+        close = [key for key in spellings if without_leading_zeros(key) == bare] + close
+    return [spellings[key] for key in dict.fromkeys(close)][:3]
+
+
+def without_leading_zeros(text: str) -> str:
+    return LEADING_ZEROS.sub(r"\1\2", text)
 
 
 def did_you_mean(word: str, options: Iterable[str]) -> str:

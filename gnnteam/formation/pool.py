@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from gnnteam.data.geography import LARGEST_OFFSET, utc_offset
 from gnnteam.data.incidence import row_indexes
 from gnnteam.data.teams import available_experts
+from gnnteam.data.text.spelling import suggest_expert
 from gnnteam.data.text.weighting import only
 from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import ConfigError, DataError, did_you_mean
@@ -155,7 +156,8 @@ class Pool:
     def find_experts(self, ids: tuple[str, ...]) -> np.ndarray:
         indexes = self.experts.find(ids)
         for unknown in np.flatnonzero(indexes < 0)[:1].tolist():
-            hint = did_you_mean(ids[unknown], self.experts.ids)
+            names = self.attributes["name"].cast("string").to_pylist() if self.has("name") else []
+            hint = suggest_expert(ids[unknown], self.experts, names)
             raise DataError(f"no expert has the id {ids[unknown]!r}{hint}")
         return indexes
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gnnteam.data.teams import Teams
-from gnnteam.data.text.spelling import suggest
+from gnnteam.data.text.spelling import suggest, suggest_expert
 from gnnteam.data.vocabulary import Vocabulary
 from gnnteam.errors import DataError
 from gnnteam.models.requests import Requests
@@ -80,13 +80,16 @@ def check_experts(teams: Teams, experts: Sequence[str]) -> None:
 
 
 def no_such_expert(teams: Teams, expert: str) -> DataError:
-    """The error for an unknown id, with the id of an expert of that name, or else near ids."""
+    """The error for an unknown id, with the id of an expert of that name, or else near ones."""
+    names = []
     if "name" in teams.experts.column_names:
+        names = teams.experts["name"].cast("string").to_pylist()
         named = teams.experts.filter(pc.equal(pc.utf8_lower(teams.experts["name"]), expert.lower()))
         if len(named):
             ids = " or ".join(map(repr, named["id"][:3].to_pylist()))
             return DataError(f"{expert!r} is a name; give the expert's id, {ids}")
-    return DataError(f"no expert has the id {expert!r}{suggest(expert, teams.expert_vocabulary)}")
+    hint = suggest_expert(expert, teams.expert_vocabulary, names)
+    return DataError(f"no expert has the id {expert!r}{hint}")
 
 
 def ignored_parts(scorer: Scorer, locations: Iterable[str | None], has_members: bool) -> list[str]:

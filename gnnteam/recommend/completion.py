@@ -11,7 +11,7 @@ from anyascii import anyascii
 from gnnteam.data.text.spelling import shortlist
 from gnnteam.data.text.words import plain_letters
 from gnnteam.data.vocabulary import Vocabulary
-from gnnteam.errors import close_matches
+from gnnteam.errors import close_matches, without_leading_zeros
 
 SHORTEST_START = 3
 # Letters such as ł, ø and ß have no accent to take off. Other scripts stay as they are.
@@ -22,7 +22,7 @@ class Match(StrEnum):
     """How a name fits what was typed.
 
     Attributes:
-        EXACT: it is that name, but for case, accents, spaces, dots and hyphens.
+        EXACT: it is that name, but for case, accents, spaces, dots, hyphens and leading zeros.
         COMPLETION: it is the only name that begins so.
         PARTIAL: it holds every typed word.
         GUESS: it is spelt much the same, or is about the same thing.
@@ -64,6 +64,8 @@ class Completer:
             return int(row)
         [key] = _keys(pa.array([typed])).to_pylist()
         rows = self._rows_with(key)
+        if not rows and any(map(str.isdigit, key)):
+            rows = self._order[self._bare_keys == without_leading_zeros(key)].tolist()
         return rows[0] if key and len(rows) == 1 else None
 
     def _guesses(self, key: str) -> list[tuple[int, Match]]:
@@ -72,6 +74,10 @@ class Completer:
 
     def _rows_with(self, key: str) -> list[int]:
         return self._order[pc.equal(self._keys, key).to_numpy(zero_copy_only=False)].tolist()
+
+    @cached_property
+    def _bare_keys(self) -> np.ndarray:
+        return np.array(list(map(without_leading_zeros, self._keys.to_pylist())), object)
 
     @cached_property
     def _distinct_keys(self) -> Vocabulary:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from gnnteam.data.text.spelling import suggest
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.recommend.completion import Completer
 
@@ -39,6 +40,13 @@ def complete(typed):
 )
 def test_a_name_is_found_and_says_how_sure_it_is(typed, name, match):
     assert complete(typed)[0] == (name, match)
+
+
+@pytest.mark.parametrize("count", [31, 900])
+def test_a_number_typed_without_its_zeros_is_found_before_a_longer_one(count):
+    names = FoldedVocabulary(tuple(f"Client {n:0{len(str(count))}}" for n in range(count)))
+    assert Completer(names, np.ones(count)).complete("client 3", 3)[0] == (3, "exact")
+    assert suggest("client 3", names).startswith(f" (did you mean {names.ids[3]!r}")
 
 
 def test_the_name_itself_comes_before_a_commoner_one_that_holds_it():

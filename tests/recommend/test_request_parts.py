@@ -124,6 +124,14 @@ def test_slips_are_named_with_near_matches_and_spoil_only_their_own_query(firm):
         firm().recommend(given={"client": "Acme", "Client": "Zenith"})
 
 
+def test_a_misspelt_name_is_answered_with_the_id_of_a_near_one(train_quickly):
+    names = pa.table({"id": ["ann", "bob"], "name": ["Annabel Lee", None]})
+    run = train_quickly("popularity", firm_teams().with_experts(names))
+    for request in run.recommend, run.form:
+        with pytest.raises(DataError, match=r"did you mean 'ann' \(Annabel Lee\)\?"):
+            request(["React"], with_members=["Anabel Lee"])
+
+
 def test_a_replacement_has_the_leavers_role_and_skills_unless_told_otherwise(firm):
     run = firm()
     answer = ask(run, replace="cy")
