@@ -1,12 +1,18 @@
 """Progress bars and messages, on standard error."""
 
 import logging
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 import click
 
 logger = logging.getLogger("gnnteam")
+
+
+def shows_bars() -> bool:
+    """Whether standard error is a terminal, and messages are not silenced."""
+    return logger.level < logging.ERROR and bool(sys.stderr and sys.stderr.isatty())
 
 
 def progress(
@@ -20,7 +26,7 @@ def progress(
     """Wrap ``items`` in a bar that appears on a terminal after ``delay`` seconds."""
     from tqdm import tqdm  # Its import would be half of `gnnteam --help`.
 
-    silenced = hidden or logger.level >= logging.ERROR or None
+    silenced = hidden or not shows_bars()
     return tqdm(items, desc=label, total=total, delay=delay, leave=False, disable=silenced)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 
 from gnnteam.data.datasets.patents import cache_folder
 from gnnteam.data.teams import Teams
-from gnnteam.data.text.vectors import TextModel
+from gnnteam.data.text.vectors import TextModel, prune_cache
 from gnnteam.data.text.weighting import heaviest
 from gnnteam.errors import DataError
 from gnnteam.models.requests import Related
@@ -69,7 +70,20 @@ class Meanings:
         written = pa.concat_arrays([t.take(r) for t, r in zip(self._texts, rows, strict=True)])
         if not len(written):
             raise DataError("the skills are codes and no team has a title: no text to compare with")
-        openings = pc.utf8_slice_codeunits(written, 0, OPENING_CHARACTERS).to_pylist()
-        vectors = self._model.embed(openings, cache_folder() / "texts")
+        vectors = self._model.embed(_openings(written), vector_cache())
         parts = np.split(vectors, np.cumsum([len(each) for each in rows])[:-1])
         return list(map(_Corpus, map(len, self._texts), rows, parts))
+
+
+def vector_cache() -> Path:
+    return cache_folder() / "texts"
+
+
+def keep_only_vectors_of(teams: Teams) -> None:
+    """Drop all other cached vectors, since nothing tells which were once of these teams."""
+    if vector_cache().exists():
+        prune_cache(vector_cache(), _openings(pa.concat_arrays([teams.texts, teams.profiles])))
+
+
+def _openings(texts: pa.Array) -> list[str]:
+    return pc.utf8_slice_codeunits(texts, 0, OPENING_CHARACTERS).to_pylist()

@@ -120,6 +120,24 @@ def test_after_an_update_only_the_new_team_is_encoded(trained, encoded, tmp_path
     assert encoded == ["Vineyard", "wine"]
 
 
+def test_forgetting_removes_every_version_of_a_profile_from_the_cache(trained, encoded, tmp_path):
+    path, people = shutil.copytree(trained("knn").path, tmp_path / "run"), tmp_path / "people.csv"
+    profiles = ["Restores harpsichords.", "Tunes pianos.", "Makes wine."]
+    for profile in profiles:
+        people.write_text(f"id,text\nvet,{profile}\n")
+        gnnteam.update(path, experts=people)
+        gnnteam.open_run(path, text_model="topics").recommend(text="gallery")
+    [store] = (tmp_path / "cache/texts").iterdir()
+    before = store.read_bytes()
+    gnnteam.update(path, forget=["vet"], dry_run=True)
+    assert store.read_bytes() == before
+    gnnteam.update(path, forget=["vet"])
+    encoded.clear()
+    texts = [*profiles, firm_teams().texts[0].as_py()]
+    vectors.embed(texts, "topics", store.parent)
+    assert sorted(encoded) == sorted(profiles)
+
+
 @pytest.mark.parametrize("most_scored", [10**6, 0])
 def test_the_search_agrees_with_dense_arithmetic(small_teams, monkeypatch, most_scored):
     monkeypatch.setattr(set_search, "MOST_SETS_SCORED", most_scored)

@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
@@ -15,7 +17,7 @@ from scipy.sparse import csr_array
 
 from gnnteam.errors import ConfigError, import_extra
 from gnnteam.files import atomic_path
-from gnnteam.progress import progress
+from gnnteam.progress import progress, shows_bars
 
 logger = logging.getLogger(__name__)
 
@@ -83,6 +85,19 @@ class TextModel:
         return _load_encoder(self.name)
 
 
+def prune_cache(cache: Path, kept: Iterable[str]) -> None:
+    """Remove from a cache folder every model's vectors of all but the ``kept`` texts."""
+    digests = set(map(_digest, kept))
+    for store in sorted(cache.glob("*.safetensors")):
+        vectors = _load_vectors(store)
+        left = {digest: vector for digest, vector in vectors.items() if digest in digests}
+        if not left:
+            store.unlink()
+        elif len(left) < len(vectors):
+            with atomic_path(store) as draft:
+                save_file(left, draft)
+
+
 def _identity(model: str) -> str:
     """A hub's name as it is. A folder is told from others of its name by its files' dates."""
     if not (folder := Path(model)).is_dir():
@@ -102,10 +117,25 @@ def _load_vectors(store: Path) -> dict[str, np.ndarray]:
         return {}
 
 
+@contextmanager
+def _bars_only_on_a_terminal() -> Iterator[None]:
+    """Hugging Face's libraries draw theirs into logs too."""
+    bars = sys.modules.get("transformers.utils.logging")
+    if shows_bars() or not (bars and bars.is_progress_bar_enabled()):
+        yield
+        return
+    bars.disable_progress_bar()
+    try:
+        yield
+    finally:
+        bars.enable_progress_bar()
+
+
 def _load_encoder(model: str) -> Any:
     library, torch = import_extra("sentence_transformers", "text"), import_extra("torch", "text")
     try:
-        encoder = library.SentenceTransformer(model)
+        with _bars_only_on_a_terminal():
+            encoder = library.SentenceTransformer(model)
     except (OSError, ValueError) as error:
         raise ConfigError(
             f"cannot load the text model {model!r} ({str(error).splitlines()[0]}); give a "

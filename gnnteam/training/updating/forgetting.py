@@ -22,6 +22,7 @@ from gnnteam.errors import ConfigError, DataError, UntrustedError, did_you_mean
 from gnnteam.files import names_in, remove, standing, write_json, write_text
 from gnnteam.models.renumbering import Renumbering
 from gnnteam.models.weights import Weights
+from gnnteam.recommend.meaning import keep_only_vectors_of, vector_cache
 from gnnteam.store import folder
 from gnnteam.store.export import RECIPE
 from gnnteam.store.locks import LOCK
@@ -73,6 +74,8 @@ def forget_people(run: Path, ids: list[str], draft: Path | None) -> Update:
     histories = {part: _with_erased_ids(teams, forgotten) for part, teams in histories.items()}
     logs = _tracking_that_tells(run, phrases)
     notes = [f"{path} may name them, and is deleted" for path in logs]
+    if any(vector_cache().glob("*.safetensors")):
+        notes.append(f"{vector_cache()} keeps only the vectors of texts that this run still has")
     notes += _remaining(run, erased["serving"], forgotten)
     paths = {"run": shlex.quote(str(run)), "config": shlex.quote(str(run / folder.CONFIG))}
     notes += [limit.format(**paths) for limit in LIMITS]
@@ -92,6 +95,7 @@ def forget_people(run: Path, ids: list[str], draft: Path | None) -> Update:
         _cut_embeddings(run, erased["serving"], forgotten, draft)
     for path in logs:
         remove(path)
+    keep_only_vectors_of(erased["serving"])
     take_over(draft, run)
     return replace(report, written=True)
 

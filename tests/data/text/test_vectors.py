@@ -71,3 +71,24 @@ def test_a_missing_model_or_library_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(GnnteamError, match=r"pip install .sentence-transformers"):
         embed(["a"], "model")
+
+
+def test_loading_draws_no_bar_without_a_terminal(monkeypatch):
+    bars, shown = SimpleNamespace(enabled=True), []
+    bars.is_progress_bar_enabled = lambda: bars.enabled
+    bars.enable_progress_bar = lambda: setattr(bars, "enabled", True)
+    bars.disable_progress_bar = lambda: setattr(bars, "enabled", False)
+
+    def load(name):
+        shown.append(bars.enabled)
+        return SimpleNamespace(
+            device=SimpleNamespace(type="cuda"), encode=lambda texts, **_: np.ones((len(texts), 2))
+        )
+
+    monkeypatch.setitem(sys.modules, "transformers.utils.logging", bars)
+    library = SimpleNamespace(SentenceTransformer=load)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
+    for is_terminal in False, True:
+        monkeypatch.setattr(sys.stderr, "isatty", lambda is_terminal=is_terminal: is_terminal)
+        embed(["a text"], "any")
+    assert (shown, bars.enabled) == ([False, True], True)
