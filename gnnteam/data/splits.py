@@ -9,13 +9,15 @@ from gnnteam.data.periods import Period, periods_of
 from gnnteam.data.teams import Teams
 from gnnteam.errors import DataError
 
-SPLIT_PATTERN = r"^(auto|published|random|none|temporal(:\d{1,4})?)$"
+SPLIT_PATTERN = r"^(auto|published|random|none|temporal(:\d{1,4}(-\d{1,4})?)?)$"
 TEST_SHARE = 0.15
 VALID_SHARE = 0.1
 # More validation teams than this sharpen no choice, and training misses them.
 MAX_RANDOM_VALID = 2000
 ENOUGH_NEWEST_VALID = 1000
 MIN_TEST_YEAR_TEAMS = 50
+# Fewer dated teams leave too few to learn from once whole years are held out twice.
+MIN_DATED_TEAMS = 150
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def split_teams(
     fold: int | None = None,
     period: Period | None = None,
 ) -> Split:
-    """Split by ``auto``, ``published``, ``random``, ``temporal[:YEAR]`` or ``none``.
+    """Split by ``auto``, ``published``, ``random``, ``temporal[:YEAR[-YEAR]]`` or ``none``.
 
     A stream gives its ``period``: ``auto`` then keeps to time if it can, and validation takes
     the newest periods.
@@ -60,7 +62,7 @@ def split_teams(
         raise DataError(f"no split {rule!r}; use auto, published, random, temporal[:YEAR] or none")
     times = periods_of(teams, period or "year")
     if rule == "auto" and period and fold is None and not np.isnan(times).all():
-        rule = "none" if _latest_full_year(teams) is None else "temporal"
+        rule = "none" if _test_years(teams) is None else "temporal"
     if rule == "auto":
         rule = "published" if teams.published or fold is not None else _unpublished_rule(teams)
     if fold is not None and rule != "published":
@@ -85,7 +87,18 @@ def split_teams(
 
 
 def _unpublished_rule(teams: Teams) -> str:
-    return "random" if _latest_full_year(teams) is None else "temporal"
+    return "random" if _test_years(teams) is None else "temporal"
+
+
+def _test_years(teams: Teams) -> tuple[int, int] | None:
+    """The first and last: the latest full year, or else the newest years that hold a test share."""
+    if (year := _latest_full_year(teams)) is not None:
+        return year, year
+    years = np.sort(teams.years[~np.isnan(teams.years)])
+    if len(years) < max(MIN_DATED_TEAMS, len(teams) / 2):
+        return None
+    first = years[-round(TEST_SHARE * len(years))]
+    return (int(first), int(years[-1])) if (years >= first).mean() <= 0.5 else None
 
 
 def _latest_full_year(teams: Teams) -> int | None:
@@ -117,22 +130,24 @@ def _published(teams: Teams, fold: int | None, rng: np.random.Generator) -> Spli
     return Split("published", *_random_validation(rest, rng), test)
 
 
-def _temporal(teams: Teams, times: np.ndarray, chosen_year: str, rng: np.random.Generator) -> Split:
+def _temporal(teams: Teams, times: np.ndarray, chosen: str, rng: np.random.Generator) -> Split:
     years = teams.years
     if np.isnan(years).all():
         raise DataError(f"{teams.name} has no years, so no temporal split; use --split random")
     span = f"its years run from {np.nanmin(years):.0f} to {np.nanmax(years):.0f}"
-    year = int(chosen_year) if chosen_year else _latest_full_year(teams)
-    if year is None:
+    bounds = [int(year) for year in chosen.split("-")] if chosen else _test_years(teams)
+    if bounds is None:
         raise DataError(
             f"{teams.name}: no year after the first has {MIN_TEST_YEAR_TEAMS} teams to test on "
             f"({span}); name one with --split temporal:YEAR, or use --split random"
         )
-    test = np.flatnonzero(years == year)
-    if not len(test) or year == np.nanmin(years):
-        lack = "before" if len(test) else "in"
-        raise DataError(f"{teams.name} has no team {lack} {year} ({span}); choose another year")
-    return _by_time(f"temporal:{year}", times, np.flatnonzero(~(years >= year)), test, rng)
+    first, last = bounds[0], bounds[-1]
+    name = str(first) if first == last else f"{first}-{last}"
+    test = np.flatnonzero((years >= first) & (years <= last))
+    if not len(test) or first <= np.nanmin(years):
+        lack = f"before {first}" if len(test) else f"in {name}"
+        raise DataError(f"{teams.name} has no team {lack} ({span}); choose another year")
+    return _by_time(f"temporal:{name}", times, np.flatnonzero(~(years >= first)), test, rng)
 
 
 def _by_time(

@@ -30,6 +30,10 @@ def published():
         ({2018: 100, 2019: 100, 2020: 49}, "temporal:2019"),
         ({2018: 100, 2019: 200, 2020: 99}, "temporal:2019"),
         ({2019: 40, 2020: 40}, "random"),
+        (dict.fromkeys(range(2016, 2026), 20), "temporal:2024-2025"),
+        (dict.fromkeys(range(2021, 2026), 40), "temporal:2025"),
+        ({2023: 10, 2024: 10, None: 200}, "random"),
+        ({2020: 200}, "random"),
         ({2020: 100}, "random"),
         ({None: 100}, "random"),
     ],
@@ -56,6 +60,16 @@ def test_none_keeps_no_test_teams_but_uses_years():
 def test_one_dominant_year_still_leaves_most_teams_for_training():
     split = split_teams(with_years({2019: 2, 2020: 98}), "none")
     assert (len(split.train), len(split.valid)) == (90, 10)
+
+
+def test_several_test_years_follow_all_that_is_learned_from_and_can_be_named():
+    teams = with_years(dict.fromkeys(range(2016, 2026), 20))
+    split, years = split_teams(teams), teams.years
+    assert (set(years[split.test]), set(years[split.valid])) == ({2024, 2025}, {2023})
+    assert (years[split.train].max(), split.dated) == (2022, True)
+    assert split_teams(teams, split.name).test.tolist() == split.test.tolist()
+    with pytest.raises(DataError, match="no team in 2025-2024"):
+        split_teams(teams, "temporal:2025-2024")
 
 
 def test_random_is_a_seeded_partition():
