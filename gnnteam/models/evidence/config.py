@@ -18,7 +18,7 @@ class EvidenceConfig(ModelConfig):
     context: tuple[str, ...] = Field((), description="Columns that it reads. `context` sets it.")
     joint: JointWeights | None = Field(
         None,
-        description="Context's and text's weight beside skills, and votes' powers; null fits them.",
+        description="Weights of context and text, votes' powers and implied context; null fits.",
     )
 
     def suited_to(self, teams: Teams) -> Self:

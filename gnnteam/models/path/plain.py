@@ -54,6 +54,8 @@ def count(
     broad, middling = (votes[:, :, :2] / totals[:, None, :2]).unbind(2)
     breadth = BREADTH * (1 - maturity_of(index.num_teams)) * ~asked.described[:, None]
     by_teams = middling.lerp(broad, breadth).lerp(used, use_weight)
+    for signal in index.signals:
+        by_teams = signal.revote(asked, candidates.nodes, by_teams)
     by_teams = torch.where(
         votes[:, :, 1].any(1, keepdim=True), by_teams, index.activity[candidates.nodes]
     )

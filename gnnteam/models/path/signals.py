@@ -15,9 +15,11 @@ from gnnteam.data.groups import Groups
 from gnnteam.data.incidence import column_counts, incidence
 from gnnteam.data.text.weighting import scale_rows
 from gnnteam.graph.csr import Csr
-from gnnteam.graph.search.postings import Postings
+from gnnteam.graph.search.postings import Postings, add_product
+from gnnteam.graph.search.top_k import top_k
 from gnnteam.models.evidence.gathering import Evidence
 from gnnteam.models.evidence.index import EvidenceIndex
+from gnnteam.models.evidence.weighing import IMPLIED_POWER, IMPLIED_VALUES
 from gnnteam.models.path.config import PathConfig
 
 # An expert's share of teams in a place starts from the place's share, worth this many teams.
@@ -45,6 +47,10 @@ class Signal(ABC):
     def preference(self, asked: Evidence) -> Tensor | None:
         """``[requests, all experts]`` factors on the rough scores that pick the candidates."""
         return None
+
+    def revote(self, asked: Evidence, experts: Tensor, votes: Tensor) -> Tensor:
+        """The candidates' shares of the past teams' ``votes``, once this signal has had its say."""
+        return votes
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, dtype=torch.float32, device=self.device)
@@ -110,6 +116,12 @@ class Context(Signal):
         self._columns = torch.tensor(index.context.columns, device=self.device)
         self._value_totals = self._tensor(index.weights @ values)
         self._expert_totals = self._tensor(index.weights @ index.members)
+        self._implied_share = config.joint.implied_share if config.joint else 0
+        if config.joint and self._implied_share:
+            self._implied_column = config.joint.implied_column
+            implied = values[:, index.context.columns == self._implied_column]
+            self._implied_values = Csr.from_scipy(implied, self.device)
+            self._first_implied = int((index.context.columns < self._implied_column).sum())
 
     @staticmethod
     def widths(config: PathConfig) -> tuple[int, int]:
@@ -135,6 +147,27 @@ class Context(Signal):
             totals.log1p().expand_as(seats) / 2,
         ]
         return self._by_column(wanted, features)
+
+    def revote(self, asked: Evidence, experts: Tensor, votes: Tensor) -> Tensor:
+        """Near texts tell a request's department or client more surely than they tell its people.
+
+        So the people of the likeliest values get votes, and more the farther the nearest team is.
+        """
+        if not (self._implied_share and asked.jointly and self._implied_values.width):
+            return votes
+        sets, nearest, given = asked.jointly.sets, asked.jointly.nearest, asked.context
+        near = sets.ballots(nearest, asked.joint_power)
+        near = near.with_values(near.values * sets.masses[near.col])
+        near = near.with_columns(sets.example_teams[near.col], len(self._implied_values))
+        value_votes = votes.new_zeros(len(votes), self._implied_values.width)
+        likely, values = top_k(add_product(value_votes, near, self._implied_values), IMPLIED_VALUES)
+        likely, values = likely**IMPLIED_POWER, values[..., None] + self._first_implied
+        likely /= likely.sum(1, keepdim=True).clamp(min=1e-20)
+        totals = self._value_totals[values].clamp(min=1e-20)
+        implied = (likely[..., None] * self._seats.lookup(values, experts[:, None]) / totals).sum(1)
+        is_open = given.row_sums((self._columns[given.col] == self._implied_column).float()) == 0
+        doubts = (1 - nearest.best.clamp(max=1)) * likely.sum(1, keepdim=True) * is_open[:, None]
+        return votes.lerp(implied, self._implied_share * doubts)
 
     def _by_column(self, wanted: Csr, features: list[Tensor]) -> Tensor:
         """From features for each requested value to their means for each request and column."""
