@@ -50,7 +50,7 @@ class PathNetwork(NeuralModel):
             "replay": 0,
         },
         "encoder": {
-            "model": {"name": "sage", "size": 128},
+            "model": {"name": "sage", "size": 128, "fan_out": 4},
             "loss": {"shared_negatives": 1024},
             "train": {"epochs": 2, "refit_passes": 1, "max_epoch_teams": 250_000},
         },

@@ -43,7 +43,7 @@ def _leaving_no_garbage(step: Callable[Arguments, Fitted]) -> Callable[Arguments
     @wraps(step)
     def tidy(*arguments: Arguments.args, **options: Arguments.kwargs) -> Fitted:
         fitted = step(*arguments, **options)
-        if len(fitted.teams) >= COLLECT_FROM_TEAMS:
+        if len(fitted.teams) >= COLLECT_FROM_TEAMS and fitted.parameters.tensors:
             gc.collect()
         return fitted
 

@@ -163,10 +163,16 @@ def orthogonalise(batch: Tensor) -> Tensor:
 def _batch_layout(
     shapes: tuple[torch.Size, ...], device: torch.device
 ) -> tuple[torch.Size, Tensor, Tensor]:
-    """The shape of a batch of padded matrices, and each of their numbers' cell in it and scale."""
-    batch_shape = torch.Size([len(shapes), *map(max, zip(*shapes, strict=True))])
+    """The shape of a batch of padded matrices, and each of their numbers' cell in it and scale.
+
+    A tall matrix lies on its side, since the cost grows with the square of the height.
+    """
+    batch_shape = torch.Size([len(shapes), max(map(min, shapes)), max(map(max, shapes))])
     numbers = torch.arange(batch_shape.numel(), device=device).view(batch_shape)
-    cells = [numbers[i, :height, :width].flatten() for i, (height, width) in enumerate(shapes)]
+    cells = [
+        (own if height <= width else own.T)[:height, :width].flatten()
+        for own, (height, width) in zip(numbers, shapes, strict=True)
+    ]
     scales = [
         torch.full([shape.numel()], ADAMW_RMS * max(shape) ** 0.5, device=device)
         for shape in shapes
