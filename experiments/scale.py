@@ -1,12 +1,18 @@
 """The figures for large data in docs/speed.md: ``python -m experiments.scale``."""
 
 import json
+import string
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import click
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+import gnnteam
 from experiments.processes import measure_process
 from experiments.trials import MODELS, ROOT, print_table
 from gnnteam.cli import options
@@ -15,13 +21,14 @@ from gnnteam.store.folder import read_json
 
 # Teams, with the skills and experts that they have. The last is the whole of DBLP.
 SIZES = {20_000: (9_000, 23_000), 200_000: (28_000, 73_000), 2_000_000: (90_000, 230_000)}
+TEXT_WORDS, VOCABULARY, WORDS_PER_SKILL, TOPICAL_SHARE = 40, 200_000, 8, 0.3
 GNNTEAM = sys.executable, "-m", "gnnteam"
 ASKING = """
 import json, sys, time, numpy, gnnteam
 run, seconds = gnnteam.open_run(sys.argv[1]), []
-for skills in run.test_teams.take(numpy.arange(200)).to_table()["skills"].to_pylist():
+for team in run.test_teams.take(numpy.arange(200)).to_table().to_pylist():
     started = time.process_time()
-    run.recommend(skills)
+    run.recommend(team["skills"], text=team["text"])
     seconds.append(time.process_time() - started)
 print(json.dumps({"first": seconds[0], "median": numpy.median(seconds)}))
 """
@@ -57,9 +64,24 @@ def main(work, sizes, models):
 def generated(size, work):
     folder, (skills, experts) = work / str(size), SIZES[size]
     if not folder.exists():
-        counts = "--teams", size, "--skills", skills, "--experts", experts
-        measure_process([*GNNTEAM, "data", "generate", *counts, "--out", folder])
+        teams = gnnteam.generate(size, skills=skills, experts=experts)
+        columns = teams.columns.append_column("text", descriptions(teams.skills))
+        gnnteam.save(replace(teams, columns=columns), folder)
     return folder
+
+
+def descriptions(skills):
+    """A text for each team. Some words belong to its skills, and the rest follow Zipf's law."""
+    rng, shape = np.random.default_rng(0), (skills.shape[0], TEXT_WORDS)
+    letters = np.array(list(string.ascii_lowercase))
+    words = pa.array(["".join(rng.choice(letters, n)) for n in rng.integers(3, 10, VOCABULARY)])
+    of_skill = rng.integers(VOCABULARY, size=(skills.shape[1], WORDS_PER_SKILL), dtype=np.int32)
+    places = skills.indptr[:-1, None] + rng.integers(np.diff(skills.indptr)[:, None], size=shape)
+    topical = of_skill[skills.indices[places], rng.integers(WORDS_PER_SKILL, size=shape)]
+    general = (VOCABULARY ** rng.random(shape)).astype(np.int32) - 1
+    chosen = np.where(rng.random(shape) < TOPICAL_SHARE, topical, general).ravel()
+    starts = np.arange(0, len(chosen) + 1, TEXT_WORDS, dtype=np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(starts, words.take(chosen)), " ")
 
 
 def measure(model, data):
