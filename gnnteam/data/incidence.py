@@ -70,5 +70,5 @@ def row_fingerprints(matrix: csr_array, seed: int = 0) -> np.ndarray:
     Two different rows share one with probability 2^-64. Adding columns changes none.
     """
     codes = np.random.default_rng(seed).integers(2**64, size=matrix.shape[1], dtype=np.uint64)
-    running = np.concatenate([np.zeros(1, np.uint64), codes[matrix.indices].cumsum()])
-    return np.diff(running[matrix.indptr])
+    ones = np.ones(matrix.nnz, np.uint64)
+    return csr_array((ones, matrix.indices, matrix.indptr), matrix.shape) @ codes

@@ -36,6 +36,7 @@ from gnnteam.data.vocabulary import FoldedVocabulary, Vocabulary
 from gnnteam.errors import ConfigError, did_you_mean
 from gnnteam.guard import spares_inputs
 
+TEXT_COLUMNS = "title", "text"
 # These are part of every request already, or are known only once the team has been formed.
 _NEVER_CONTEXT = ("id", "title", "text", "year", "date", "success", "vector")
 # What the tables in ``Teams.vectors`` are stored as.
@@ -194,10 +195,16 @@ class Teams:
             pc.if_else(_column(self.columns, "success", pa.bool_()), 1, -1).fill_null(0).to_numpy()
         )
 
-    @cached_property
+    @property
     def texts(self) -> pa.Array:
         """Each team's title and text, with a line break between; ``""`` where it has neither."""
         return joined_texts(self.columns)
+
+    @property
+    def has_texts(self) -> bool:
+        """Whether any team has a title or a text."""
+        columns = (_column(self.columns, name, pa.string()) for name in TEXT_COLUMNS)
+        return any(pc.max(pc.binary_length(column)).as_py() for column in columns)
 
     @property
     def described(self) -> np.ndarray:
@@ -367,7 +374,7 @@ class Teams:
 
 def joined_texts(table: pa.Table) -> pa.Array:
     """The ``title`` and ``text`` of each row of a table of teams or requests, as one text."""
-    title, text = (_column(table, name, pa.string()) for name in ("title", "text"))
+    title, text = (_column(table, name, pa.string()) for name in TEXT_COLUMNS)
     both = pc.binary_join_element_wise(title, text, "\n")
     return pc.coalesce(both, title, text, "").combine_chunks()
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import torch
 
 from gnnteam.data.incidence import column_counts
 from gnnteam.data.teams import Teams
 from gnnteam.evaluation.fairness import measure_gap
 from gnnteam.evaluation.held_out import HeldOut
 from gnnteam.evaluation.rankings import Rankings, measure, top_metrics
-from gnnteam.evaluation.shapes import SHAPES, by_shape
+from gnnteam.evaluation.shapes import SHAPES, among_newcomers, by_shape
 from gnnteam.metrics.bootstrap import intervals, means
 from gnnteam.metrics.classification import calibration_error, reliability
 from gnnteam.models.registry import make_scorer
@@ -49,37 +50,17 @@ def untested_results(manifest: Manifest) -> dict[str, Any]:
 
 
 def evaluate(model: Scorer, test: Teams, manifest: Manifest) -> Evaluation:
-    seed, held_out = manifest.seed, HeldOut.of(test, model.teams, manifest.dated)
-    partial = held_out.with_one_member_hidden(MAX_COMPLETION_TEAMS, seed)
-
-    def figures(scorer: Scorer, rankings: Rankings) -> dict[str, Any]:
-        results = summarise_rankings(rankings, seed)
-        if scorer.calibrated:
-            bins = reliability(rankings.scores[:, : rankings.hits.shape[1]], rankings.hits)
-            results["test"]["calibration_error"] = calibration_error(bins)
-            results["reliability"] = bins
-        if len(partial):
-            results["completion"] = {"teams": len(partial), **means(top_metrics(scorer, partial))}
-        if manifest.fairness:
-            results["test"]["gap"] = measure_gap(scorer, held_out.requests, manifest.fairness)
-        return results
-
-    rankings = measure(model, held_out, manifest.teams.experts)
-    results = untested_results(manifest) | figures(model, rankings)
-    results["baselines"], compared = {}, [(model, results)]
+    held_out = HeldOut.of(test, model.teams, manifest.dated)
+    rankings, figures = _figures(model.weights, model.device, held_out, manifest)
+    results = untested_results(manifest) | figures | {"baselines": {}}
     if manifest.fairness:
         results["fairness"] = asdict(manifest.fairness)
     per_team = {"repeated": held_out.repeated, **rankings.per_team}
     for name, description in manifest.baselines.items():
-        baseline = make_scorer(Weights.unflatten(description, {}), model.teams, model.device)
-        measured = measure(baseline, held_out)
-        results["baselines"][name] = figures(baseline, measured)
-        if name == SHAPES_BASELINE:
-            compared.append((baseline, results["baselines"][name]))
+        weights = Weights.unflatten(description, {})
+        measured, figures = _figures(weights, model.device, held_out, manifest, baseline=name)
+        results["baselines"][name] = figures
         per_team |= {baseline_column(name, key): v for key, v in measured.per_team.items()}
-    tables = by_shape([scorer for scorer, _ in compared], held_out, seed)
-    for (_, entry), table in zip(compared, tables, strict=True):
-        entry["shapes"] = table
     results["reads"] = _columns_read(model)
     results["teams"] = manifest.teams.model_dump() | count_tested(held_out)
     ids = test.columns["id"]
@@ -88,6 +69,34 @@ def evaluate(model: Scorer, test: Teams, manifest: Manifest) -> Evaluation:
         predictions_table(ids, rankings.experts, rankings.scores, model.teams.expert_vocabulary),
         pa.table({"id": ids, **per_team}),
     )
+
+
+def _figures(
+    weights: Weights,
+    device: torch.device,
+    held_out: HeldOut,
+    manifest: Manifest,
+    baseline: str | None = None,
+) -> tuple[Rankings, dict[str, Any]]:
+    """Of one model. Its scorer lives only here, so that one index is in memory at a time."""
+    scorer, seed = make_scorer(weights, held_out.history, device), manifest.seed
+    rankings = measure(scorer, held_out, None if baseline else manifest.teams.experts)
+    results = summarise_rankings(rankings, seed)
+    if scorer.calibrated:
+        bins = reliability(rankings.scores[:, : rankings.hits.shape[1]], rankings.hits)
+        results["test"]["calibration_error"] = calibration_error(bins)
+        results["reliability"] = bins
+    if partial := held_out.with_one_member_hidden(MAX_COMPLETION_TEAMS, seed):
+        results["completion"] = {"teams": len(partial), **means(top_metrics(scorer, partial))}
+    if manifest.fairness:
+        results["test"]["gap"] = measure_gap(scorer, held_out.requests, manifest.fairness)
+    if baseline in (None, SHAPES_BASELINE):
+        shapes = by_shape(scorer, held_out, seed)
+        if scorer.uses_declarations:
+            del scorer
+            shapes |= among_newcomers(weights, device, held_out, seed)
+        results["shapes"] = {name: shapes[name] for name in SHAPES if name in shapes}
+    return rankings, results
 
 
 def _columns_read(model: Scorer) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """Held-out teams asked for in each of the ways that people ask."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 
 from gnnteam.data.incidence import row_indexes
 from gnnteam.data.splits import sample_rows
@@ -19,6 +19,7 @@ from gnnteam.models.recency import team_ages
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
 from gnnteam.models.shapes import with_few_skills, with_parts
+from gnnteam.models.weights import Weights
 from gnnteam.ranks import this_rank
 
 SHAPES = {
@@ -80,23 +81,24 @@ def in_every_shape(valid: HeldOut) -> list[HeldOut]:
     return [*parts, hidden] if len(hidden) else parts
 
 
-def by_shape(scorers: Sequence[Scorer], held_out: HeldOut, seed: int) -> list[dict[str, Any]]:
-    """For each scorer, its figures on the same sample of the teams in each of ``SHAPES``.
-
-    Only a model that needs no training to take in a newcomer can be measured with newcomers.
-    """
+def by_shape(scorer: Scorer, held_out: HeldOut, seed: int) -> dict[str, Any]:
+    """The figures on a sample of the teams in each of ``SHAPES`` but ``newcomers``."""
     shapes = reshaped(held_out, TEAMS_PER_SHAPE, seed)
     shapes["held"] = of_the_history(held_out, TEAMS_PER_SHAPE, seed)
-    tables = [{name: measure_shape(s, shape) for name, shape in shapes.items()} for s in scorers]
-    able = [pair for pair in zip(scorers, tables, strict=True) if pair[0].uses_declarations]
+    return {name: measure_shape(scorer, shape) for name, shape in shapes.items()}
+
+
+def among_newcomers(
+    weights: Weights, device: torch.device, held_out: HeldOut, seed: int
+) -> dict[str, Any]:
+    """The shape ``newcomers``, if a team has one. The model has to take them in untrained."""
     hidden, newcomers = with_newcomers(held_out, seed)
     joined = np.flatnonzero(hidden.members @ newcomers)
-    if len(joined):
-        sample = hidden[joined[sample_rows(len(joined), TEAMS_PER_SHAPE, seed)]]
-        for scorer, table in able:
-            anew = make_scorer(scorer.weights, hidden.history, scorer.device)
-            table["newcomers"] = measure_shape(anew, sample, newcomers)
-    return [{name: table[name] for name in SHAPES if name in table} for table in tables]
+    if not len(joined):
+        return {}
+    sample = hidden[joined[sample_rows(len(joined), TEAMS_PER_SHAPE, seed)]]
+    scorer = make_scorer(weights, hidden.history, device)
+    return {"newcomers": measure_shape(scorer, sample, newcomers)}
 
 
 def _one_member_alone(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:

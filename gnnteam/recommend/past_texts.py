@@ -71,7 +71,7 @@ class PastTexts:
 
     @cached_property
     def _any(self) -> bool:
-        return bool(np.any(has_text(self._teams.texts)))
+        return self._teams.has_texts
 
     @cached_property
     def _teams_by_term(self) -> csr_array:

@@ -112,7 +112,7 @@ class Replacements:
     def _work_of(self, expert: int) -> str:
         teams, joined = self._teams, self._seats[[expert]].indices
         newest = joined[np.lexsort((joined, np.nan_to_num(teams.years[joined])))[-LEAVERS_TEAMS:]]
-        texts = [teams.profiles[expert].as_py(), *teams.texts.take(newest).to_pylist()]
+        texts = [teams.profiles[expert].as_py(), *teams.take(newest).texts.to_pylist()]
         return "\n".join(text[:OPENING_CHARACTERS] for text in texts if text)
 
     @cached_property

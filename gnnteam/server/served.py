@@ -165,7 +165,7 @@ class Served:
         """Short titles of recent teams, or else some teams' skills, or how their texts begin."""
         teams = self.teams
         newest = np.argsort(np.nan_to_num(teams.years), kind="stable")[::-1][:100]
-        lines = [text.partition("\n")[0] for text in teams.texts.take(newest).to_pylist() if text]
+        lines = [text.partition("\n")[0] for text in teams.take(newest).texts.to_pylist() if text]
         short = [line for line in lines if 0 < len(line) <= LONGEST_EXAMPLE]
         skills = (teams.skill_vocabulary.names(teams.skills[[row]].indices[:3]) for row in newest)
         listed = [", ".join(names).replace("_", " ") for names in skills if names]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import torch
 from pytorch_lightning import Callback
 
@@ -106,6 +107,7 @@ class TrainingJob:
             declare_output(self._destination)
         teams = load_data(self.config) if self.teams is None else self.teams
         note_input(*teams.read_from)
+        pa.default_memory_pool().release_unused()  # What reading took, torch cannot reuse.
         check_size(teams, self.config.memory_gib)
         data = SplitData.of(teams, self.config)
         config = data.applicable(self.config)

@@ -10,11 +10,16 @@ def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
 
 
 def scale_rows(matrix: csr_array, factors: np.ndarray) -> csr_array:
-    return with_values(matrix, matrix.data * factors.repeat(np.diff(matrix.indptr)))
+    return _scaled(matrix, factors.repeat(np.diff(matrix.indptr)))
 
 
 def scale_columns(matrix: csr_array, factors: np.ndarray) -> csr_array:
-    return with_values(matrix, matrix.data * factors[matrix.indices])
+    return _scaled(matrix, factors[matrix.indices])
+
+
+def _scaled(matrix: csr_array, factors: np.ndarray) -> csr_array:
+    values = np.multiply(matrix.data, factors, out=np.empty(len(factors), np.float32))
+    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def unit_rows(matrix: csr_array) -> csr_array:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, hstack, vstack
 
 from gnnteam.data.incidence import column_counts
 from gnnteam.data.text import function_words
@@ -27,6 +28,9 @@ _ENDINGS = (
 PAIRED_WORDS = 24
 # A term of more texts than both of these says little, and is the slowest to search for.
 COMMON_FROM, COMMON_SHARE = 1000, 0.04
+# Among millions of texts, pairs that occur once would fill the index and crowd out their words.
+MOST_SINGLE_PAIRS = 2**22
+TEXTS_AT_ONCE = 2**17
 
 
 class WordIndex:
@@ -49,28 +53,23 @@ class WordIndex:
         self._uses, self._stem_of_spelling = np.bincount(spelling), stemmed.indices.to_numpy()
         self._stems = {stem: n for n, stem in enumerate(stemmed.dictionary.to_pylist())}
         stems = self._stem_of_spelling[spelling]
-        pair_offsets, codes = self._pairs(offsets, stems)
-        self._pair_codes, pairs = np.unique(codes, return_inverse=True)
-        counts = self._counts(offsets, stems, pair_offsets, pairs)
-        texts_with = column_counts(counts)
+        bounds = (offsets[start : start + TEXTS_AT_ONCE + 1] for start in _part_starts(texts))
+        parts = [(each - each[0], stems[each[0] : each[-1]]) for each in bounds]
+        self._pair_codes = _distinct(np.concatenate([self._pairs(*part)[1] for part in parts]))
+        counts = list(starmap(self._counts, parts))
+        texts_with = sum(map(column_counts, counts))
         self._weights = np.log((1 + len(texts)) / texts_with).astype(np.float32)
         self._weights[len(self._stems) :] *= pair_weight
         if most_terms:
             self._weights[texts_with > max(COMMON_FROM, COMMON_SHARE * len(texts))] = 0
         self._weights[self._function_terms()] = 0
-        self.rows = self._weighed(counts)
+        self.rows = vstack([self._weighed(counts.pop(0)) for _ in parts], format="csr")
 
     def encode(self, texts: Sequence[str] | pa.Array, known: np.ndarray | None = None) -> csr_array:
         """Rows like ``rows`` for other texts, of the indexed terms that ``known`` marks."""
         offsets, spelling, spellings = split_words(pa.array(texts, pa.string()))
         numbers = [self._stems.get(stem, -1) for stem in stems_of(spellings).to_pylist()]
-        stems = np.array(numbers, np.int32)[spelling]
-        pair_offsets, codes = self._pairs(offsets, stems)
-        places = np.searchsorted(self._pair_codes, codes)
-        found = places < np.searchsorted(self._pair_codes, codes, "right")
-        return self._weighed(
-            self._counts(offsets, stems, pair_offsets, np.where(found, places, -1)), known
-        )
+        return self._weighed(self._counts(offsets, np.array(numbers, np.int32)[spelling]), known)
 
     def known_shares(self, texts: pa.Array) -> np.ndarray:
         """For each text, the share of its usable words that the indexed texts have."""
@@ -130,11 +129,11 @@ class WordIndex:
         firsts = np.arange(starts[-1]) + np.repeat(offsets[:-1] - starts[:-1], lengths)
         return starts, (stems[firsts].astype(np.int64) << 32) + stems[firsts + 1]
 
-    def _counts(
-        self, offsets: np.ndarray, stems: np.ndarray, pair_offsets: np.ndarray, pairs: np.ndarray
-    ) -> csr_array:
-        words = _count(offsets, stems, len(self._stems))
-        return hstack([words, _count(pair_offsets, pairs, len(self._pair_codes))], format="csr")
+    def _counts(self, offsets: np.ndarray, stems: np.ndarray) -> csr_array:
+        """Text x term: how often each indexed one occurs."""
+        pair_offsets, codes = self._pairs(offsets, stems)
+        pairs = count_terms(pair_offsets, _places(codes, self._pair_codes), len(self._pair_codes))
+        return hstack([count_terms(offsets, stems, len(self._stems)), pairs], format="csr")
 
     def _weighed(self, counts: csr_array, known: np.ndarray | None = None) -> csr_array:
         emphasis = 1 + np.log(counts.data) if self._most_terms else 1
@@ -152,10 +151,24 @@ def plain_letters(texts: pa.Array) -> pa.Array:
 
 
 def split_words(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """Where each text's usable words start, the number of each word, and the distinct words.
+    """Where each text's usable words start, the number of each word, and the distinct words."""
+    parts = [_split_part(texts[start : start + TEXTS_AT_ONCE]) for start in _part_starts(texts)]
+    if len(parts) == 1:
+        return parts[0]
+    pa.default_memory_pool().release_unused()  # NumPy, which goes on from here, cannot reuse it.
+    offsets, numbers, words = zip(*parts, strict=True)
+    merged = pc.dictionary_encode(pa.concat_arrays(words))
+    renumbered = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, words[:-1]))))
+    starts = np.concatenate([[0], *map(np.diff, offsets)]).cumsum()
+    return starts, np.concatenate(list(map(np.take, renumbered, numbers))), merged.dictionary
 
-    Only the distinct runs of characters between spaces go through the slow steps.
-    """
+
+def _part_starts(texts: pa.Array) -> range:
+    return range(0, max(len(texts), 1), TEXTS_AT_ONCE)
+
+
+def _split_part(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+    """Only the distinct runs of characters between spaces go through the slow steps."""
     runs = pc.ascii_split_whitespace(texts.fill_null(""))
     numbered = pc.dictionary_encode(pc.list_flatten(runs))
     plain = pc.replace_substring_regex(plain_letters(numbered.dictionary), r"['\x{2019}]s\b", "")
@@ -182,7 +195,26 @@ def stems_of(words: pa.Array) -> pa.Array:
     return words
 
 
-def _count(offsets: np.ndarray, terms: np.ndarray, width: int) -> csr_array:
+def _distinct(codes: np.ndarray) -> np.ndarray:
+    """The pairs' ``codes`` in order, each once. Of too many, only those that recur."""
+    codes.sort()
+    is_first = np.append(True, codes[1:] != codes[:-1])
+    if is_first.sum() > MOST_SINGLE_PAIRS:
+        is_first[:-1] &= ~is_first[1:]
+        is_first[-1] = False
+    return codes[is_first[: len(codes)]]
+
+
+def _places(codes: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Where each code stands among the ascending ``known`` ones, or -1."""
+    order = codes.argsort()  # In order, the searches stay in the cache.
+    places, ordered = np.empty(len(codes), np.int32), codes[order]
+    left, right = (known.searchsorted(ordered, side) for side in ("left", "right"))
+    places[order] = np.where(left < right, left, -1)
+    return places
+
+
+def count_terms(offsets: np.ndarray, terms: np.ndarray, width: int) -> csr_array:
     """Text x term: how often each occurs. A term of -1 is left out."""
     known = terms >= 0
     starts = offsets - np.searchsorted(np.flatnonzero(~known), offsets)

@@ -6,7 +6,14 @@ from weakref import WeakValueDictionary
 
 Index = TypeVar("Index")
 
+MOST_INDEXES, INDEXED_TEAMS = 4, 1_000_000
+
 _in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+
+def indexes_at_once(num_teams: int) -> int:
+    """How many indexes of so many teams may be in memory together."""
+    return min(MOST_INDEXES, max(1, INDEXED_TEAMS // num_teams))
 
 
 def shared(source: object, settings: Hashable, build: Callable[[], Index]) -> Index:

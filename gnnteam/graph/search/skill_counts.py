@@ -16,6 +16,10 @@ def with_blank_skill(skills: csr_array) -> csr_array:
     """Add a last skill, held by rows without any, so that these are near to each other."""
     is_blank = np.diff(skills.indptr) == 0
     places, (count, width) = skills.indptr[:-1][is_blank], skills.shape
+    if not len(places):  # Spares a copy.
+        return csr_array(
+            (skills.data, skills.indices, skills.indptr), (count, width + 1), np.float32
+        )
     starts = skills.indptr + np.append(0, is_blank).cumsum(dtype=skills.indptr.dtype)
     values = np.insert(skills.data.astype(np.float32, copy=False), places, 1)
     return csr_array((values, np.insert(skills.indices, places, width), starts), (count, width + 1))

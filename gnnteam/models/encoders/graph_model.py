@@ -20,7 +20,6 @@ from gnnteam.graph.csr import Csr
 from gnnteam.graph.neighbours import Neighbours
 from gnnteam.graph.structures import Structure, check_structure
 from gnnteam.models.encoders.features import FeatureProjection
-from gnnteam.models.evidence.texts import has_text
 from gnnteam.models.evidence.weighing import weigh_fields
 from gnnteam.models.model import ContextConfig
 from gnnteam.models.recency import decay
@@ -103,7 +102,7 @@ class GraphConfig(ContextConfig, TowerConfig):
     def suited_to(self, teams: Teams) -> Self:
         usual_rows = np.clip(TERM_ROWS_PER_TEAM * len(teams), FEWEST_TERM_ROWS, MOST_TERM_ROWS)
         decided = {
-            "text": self.text is not False and bool(np.any(has_text(teams.texts))),
+            "text": self.text is not False and teams.has_texts,
             "context": teams.context if self.context is None else self.context,
             "text_length": self.text_length or min(LONGEST_TEXT, TOTAL_TEXT // len(teams)),
             "term_rows": self.term_rows or int(usual_rows),
@@ -195,7 +194,7 @@ class GraphModel(TwoTowerModel):
                 )
         self.terms = Terms.of(teams, config.terms) if config.terms else None
         if self.terms:
-            self.team_inputs = Csr.from_scipy(self.terms.of_teams, device)
+            self.team_inputs = Csr.for_taking(self.terms.of_teams, device)
             self._rows_of_terms = Csr.from_scipy(self.terms.table_rows, device)
             self.term_table = table(config.term_rows, config.size)
         if config.votes:

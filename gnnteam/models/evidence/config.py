@@ -2,11 +2,9 @@
 
 from typing import Self
 
-import numpy as np
 from pydantic import Field
 
 from gnnteam.data.teams import Teams
-from gnnteam.models.evidence.texts import has_text
 from gnnteam.models.evidence.weighing import JointWeights, weigh_fields
 from gnnteam.models.model import ModelConfig
 
@@ -22,7 +20,7 @@ class EvidenceConfig(ModelConfig):
     )
 
     def suited_to(self, teams: Teams) -> Self:
-        text = self.text is not False and bool(np.any(has_text(teams.texts)))
+        text = self.text is not False and teams.has_texts
         joint = self.joint
         if joint is None and (text or teams.context):
             joint = weigh_fields(teams, text, teams.context)

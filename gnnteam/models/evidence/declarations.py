@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from gnnteam.data.incidence import column_counts
-from gnnteam.data.teams import Teams
+from gnnteam.data.teams import Teams, joined_texts
 from gnnteam.data.text.weighting import scale_columns, scale_rows, shares, with_values
 from gnnteam.data.text.words import WordIndex
 from gnnteam.graph.csr import Csr
@@ -153,7 +153,8 @@ class Declarations:
     @cached_property
     def _profile_index(self) -> tuple[WordIndex, Csr]:
         """It holds some teams' texts too, which tell it the words that are common in requests."""
-        texts = pa.concat_arrays([self._profiles, self._teams.texts[-len(self._profiles) - 1000 :]])
+        of_teams = joined_texts(self._teams.columns[-len(self._profiles) - 1000 :])
+        texts = pa.concat_arrays([self._profiles, of_teams])
         index = WordIndex(texts, PAIR_WEIGHT)
         return index, Csr.for_taking(csr_array(index.rows[: len(self._profiles)].T), self.device)
 

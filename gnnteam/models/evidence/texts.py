@@ -52,15 +52,16 @@ class TeamWords:
     def _known(self) -> np.ndarray:
         return column_counts(self.rows) > 0
 
-    @property
+    @cached_property
     def index(self) -> WordIndex:
-        """Reading the texts takes seconds, so the index lives as long as the table with them."""
+        """Reading the texts takes seconds, so the latest index lives as long as their table."""
         table = self.source.columns
         with _indexing:
             if id(table) not in _indexes:
                 most = int(np.clip(TOTAL_TERMS // len(table), FEWEST_TERMS, MOST_TERMS))
+                _indexes.clear()
                 _indexes[id(table)] = WordIndex(self.source.texts, PAIR_WEIGHT, most)
-                weakref.finalize(table, _indexes.pop, id(table))
+                weakref.finalize(table, _indexes.pop, id(table), None)
             return _indexes[id(table)]
 
 

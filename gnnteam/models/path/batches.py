@@ -86,13 +86,12 @@ class Block:
         cls,
         view: View,
         rows: np.ndarray,
-        whole: Requests,
         seats: csr_array,
         rng: np.random.Generator,
     ) -> Self:
-        """``whole`` and ``seats`` have a row for every team. A seat's value is its weight."""
+        """``seats`` has a row for every team. A seat's value is its weight."""
         config, count = view.config, len(rows)
-        requests = _reshaped(whole[rows], config, rng)
+        requests = _reshaped(Requests.of_teams(view.teams.take(rows), view.teams), config, rng)
         if config.place:
             places = view.teams.places_among(view.seen)[rows]
             dropped = rng.random(count) < PLACE_DROPOUT
@@ -142,7 +141,7 @@ def draw_blocks(
     rng: np.random.Generator,
 ) -> Iterator[list[Block]]:
     """Endless lists of blocks, each list with up to ``BATCHES_HELD`` batches of ``size``."""
-    whole, seats = Requests.of_teams(teams, teams), weighted_members(teams)
+    seats = weighted_members(teams)
     block_size = size * max(1, REQUESTS_PER_BLOCK[device.type] // size)
     views: dict[bytes, View] = {}  # The last round's, whose indexes may serve again.
     for groups in request_groups(teams.years, rows, config.recent_teams, rng):
@@ -162,7 +161,7 @@ def draw_blocks(
                 asking = batch_rows[held[view_numbers[held] == number]].ravel()
                 for start in range(0, len(asking), block_size):
                     part = asking[start : start + block_size]
-                    blocks.append(Block.draw(view, part, whole, seats, rng))
+                    blocks.append(Block.draw(view, part, seats, rng))
             yield blocks
         if len(teams) < VIEWS_KEPT_FROM:
             views = {}

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pyarrow.compute as pc
 import torch
 from scipy.sparse import csr_array, diags_array
 from torch import Tensor
 
 from gnnteam.data.incidence import column_counts, row_fingerprints, row_indexes
 from gnnteam.data.teams import Teams
+from gnnteam.data.text.weighting import scale_columns
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import Postings
 from gnnteam.models.evidence.index import EvidenceIndex
@@ -25,12 +25,6 @@ PROFILE_HALF_LIFE = 2  # years
 # Below 1, the search for candidates prefers long records to perfectly matching short ones.
 PROFILE_NORM_POWER = 0.7
 NEVER = 50  # The age, in years, of what has not happened.
-MOST_INDEXES, INDEXED_TEAMS = 4, 1_000_000
-
-
-def indexes_at_once(num_teams: int) -> int:
-    """How many indexes of so many teams may be in memory together."""
-    return min(MOST_INDEXES, max(1, INDEXED_TEAMS // num_teams))
 
 
 @dataclass(frozen=True)
@@ -75,7 +69,9 @@ class PathIndex(EvidenceIndex):
         emphasis = 0.5 ** (ages.clip(max=NEVER) / PROFILE_HALF_LIFE) * norms.mean() / norms
         teams_of_skill = csr_array(self.sets.counts.skills.T)
         uses = teams_of_skill @ members
-        emphasised = teams_of_skill @ (diags_array(emphasis.astype(np.float32)) @ members)
+        emphasised = scale_columns(teams_of_skill, emphasis) @ members
+        if np.array_equal(emphasised.indices, uses.indices):
+            emphasised.indices = uses.indices  # They are the largest part of an index.
         self.uses, self.emphasised_uses = Postings(uses, device), Postings(emphasised, device)
 
         self.lookalikes = None
@@ -116,10 +112,10 @@ class PathIndex(EvidenceIndex):
         return torch.tensor(set_of_node, device=self.device), of_set.sorted_by_value()
 
     def _descriptions(self) -> np.ndarray:
-        """A number that is equal for teams with the same text and context."""
+        """A number that is equal for teams with the same terms and context."""
         numbers = row_fingerprints(self.context.of_teams, seed=1)
         if self.words:
-            numbers += pc.dictionary_encode(self.teams.texts).indices.to_numpy().astype(np.uint64)
+            numbers += row_fingerprints(self.words.rows, seed=2)
         return numbers
 
     def _merge_teams(self) -> TeamNodes:

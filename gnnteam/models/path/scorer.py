@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from gnnteam.data.teams import Teams
-from gnnteam.graph.search.index_cache import shared
+from gnnteam.graph.search.index_cache import indexes_at_once, shared
 from gnnteam.models.evidence.seats import has_roles
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.cutting import cut_subgraphs
-from gnnteam.models.path.index import PathIndex, indexes_at_once
+from gnnteam.models.path.index import PathIndex
 from gnnteam.models.path.layers import VOTE_FLOOR, PathLayers
 from gnnteam.models.path.subgraph import Subgraphs
 from gnnteam.models.recency import team_ages, without_stray_years

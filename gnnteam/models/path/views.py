@@ -1,22 +1,23 @@
 """Training requests, each with a view of the past that lacks its own team."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gnnteam.data.teams import Teams
+from gnnteam.data.teams import TEXT_COLUMNS, Teams
+from gnnteam.graph.search.index_cache import indexes_at_once
 from gnnteam.models.evidence.newcomers import (
     draw_newcomers,
     hide_histories,
     without_strangers_declarations,
 )
-from gnnteam.models.evidence.texts import TeamWords
+from gnnteam.models.evidence.texts import TeamWords, has_text
 from gnnteam.models.path.config import PathConfig
-from gnnteam.models.path.index import PathIndex, indexes_at_once
+from gnnteam.models.path.index import PathIndex
 from gnnteam.models.recency import team_ages
 
 FOLDS = 20
@@ -40,7 +41,11 @@ class View:
 
     @cached_property
     def seen(self) -> Teams:
-        seen = without_strangers_declarations(self.teams.take(np.flatnonzero(self.visible)))
+        teams = self.teams
+        if not np.any(has_text(teams.profiles)):  # Then only the words are read, and they are kept.
+            others = [name for name in teams.columns.column_names if name not in TEXT_COLUMNS]
+            teams = replace(teams, columns=teams.columns.select(others))
+        seen = without_strangers_declarations(teams.take(np.flatnonzero(self.visible)))
         rng = np.random.default_rng(self.seed)
         share = self.config.newcomer_share * (
             FEW_EXPERTS_FACTOR if seen.num_experts < FEW_EXPERTS else 1

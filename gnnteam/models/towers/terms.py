@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, hstack
 from gnnteam.data.incidence import column_counts, incidence
 from gnnteam.data.teams import Teams
 from gnnteam.data.text.weighting import heaviest, scale_rows, shares
-from gnnteam.data.text.words import COMMON_FROM, COMMON_SHARE, split_words, stems_of
+from gnnteam.data.text.words import COMMON_FROM, COMMON_SHARE, count_terms, split_words, stems_of
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.graph.search.index_cache import shared
 from gnnteam.models.evidence.context import ContextValues
@@ -73,9 +73,9 @@ class Terms:
         # The spellings of one stem share a vector.
         stems = pc.dictionary_encode(stems_of(self._words))
         stem_of_word = stems.indices.to_numpy()
-        uses = np.bincount(stem_of_word, column_counts(words))[stem_of_word]
-        idf = np.log1p(len(teams) / uses)
-        usual = np.sqrt(np.mean(idf[words.indices] ** 2)) if words.nnz else 1
+        counts = column_counts(words)
+        idf = np.log1p(len(teams) / np.bincount(stem_of_word, counts)[stem_of_word])
+        usual = np.sqrt(counts @ idf**2 / words.nnz) if words.nnz else 1
         weights = np.concatenate(
             [settings.text_scale * idf / usual, np.full(len(values), settings.context_scale)]
         )
@@ -118,8 +118,9 @@ class Terms:
     def _words_of(self, texts: pa.Array) -> tuple[csr_array, pa.Array]:
         """Text x word, and the words."""
         offsets, numbers, words = split_words(pc.utf8_slice_codeunits(texts, 0, self._text_length))
-        rows = np.arange(len(texts), dtype=np.int32).repeat(np.diff(offsets))
-        return incidence(rows, numbers, (len(texts), len(words))), words
+        uses = count_terms(offsets, numbers, len(words))
+        uses.data[:] = 1
+        return uses, words
 
 
 def _most_useful(uses: csr_array, words: pa.Array) -> tuple[csr_array, pa.Array]:

@@ -11,6 +11,7 @@ from torch import Tensor
 from gnnteam.errors import GnnteamError
 from gnnteam.evaluation.held_out import HeldOut
 from gnnteam.graph.capacities import Capacities
+from gnnteam.graph.search.index_cache import indexes_at_once
 from gnnteam.models.model import NeuralModel
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
@@ -96,10 +97,10 @@ class LearnerModule(LightningModule):
         with torch.inference_mode(False), torch.no_grad(), acting_as(self._rank):
             weights, device = self.network.weights(), self.network.device
             with torch.autocast(device.type, enabled=False):  # As in serving.
-                self._scorer = make_scorer(weights, self.network.teams, device)
-                self._validation = validation_figures(
-                    self._scorer, batch, self.learner.recipe.fairness
-                )
+                scorer = make_scorer(weights, self.network.teams, device)
+                self._validation = validation_figures(scorer, batch, self.learner.recipe.fairness)
+        if indexes_at_once(len(self.network.teams)) > 1:
+            self._scorer = scorer
         self._log_figures(self._validation)
 
     def on_train_epoch_end(self) -> None:

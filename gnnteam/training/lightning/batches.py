@@ -9,6 +9,7 @@ import torch
 from pytorch_lightning import LightningDataModule, LightningModule
 
 from gnnteam.evaluation.held_out import HeldOut
+from gnnteam.graph.search.index_cache import indexes_at_once
 from gnnteam.training.fitting.schedule import Schedule
 
 
@@ -36,7 +37,11 @@ class TrainingBatches:
             batches = network.batches(schedule.rows, size, rng)
             self._stream = islice(batches, epoch * len(self) * ranks + rank, None, ranks)
         torch.manual_seed(schedule.seed + ((epoch + 1) << 16) + (rank << 40))
-        yield from map(network.load, islice(self._stream, len(self)))
+        yield from map(network.load, islice(self._stream, len(self) - 1))
+        last = network.load(next(self._stream))
+        if indexes_at_once(len(network.teams)) == 1:
+            self.close()  # Validation needs the room.
+        yield last
 
     def close(self) -> None:
         """Lightning's reference cycles would keep the stream, and its indexes, in memory."""
