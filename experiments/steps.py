@@ -46,9 +46,10 @@ class StepCounter(Callback):
 
 def count_steps(teams, model, settings=None, steps=5):
     """A ``StepCounter`` that has watched ``model`` train on GPU 0, in the loop that users get."""
-    config = load_config(None, {"model": model}, settings or {})
-    teams, counter = SplitData.of(teams, config).visible_train, StepCounter(steps)
-    fitter = Fitter(torch.device("cuda", 0), config.seed, callbacks=[counter])
+    config, gpu = load_config(None, {"model": model}, settings or {}), torch.device("cuda", 0)
+    data, counter = SplitData.of(teams, config), StepCounter(steps)
+    teams, config = data.visible_train, data.applicable(config, gpu)
+    fitter = Fitter(gpu, config.seed, callbacks=[counter])
     encoder = replace(fitter, callbacks=()).fit(config.inner, teams, None) if config.inner else None
     with fitter.seeded():
         learner = Learner(fitter.build(config.model_for(teams), teams, encoder), config)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 import torch
 from pytorch_lightning import Callback
 
@@ -15,6 +14,7 @@ from gnnteam.data.teams import Teams
 from gnnteam.devices import describe_device, within_memory
 from gnnteam.errors import ConfigError, RunError
 from gnnteam.guard import declare_output, note_input, spares_inputs
+from gnnteam.memory import release_memory
 from gnnteam.ranks import on_first_rank, this_rank
 from gnnteam.runs.run import Run, open_run
 from gnnteam.store import folder
@@ -107,10 +107,10 @@ class TrainingJob:
             declare_output(self._destination)
         teams = load_data(self.config) if self.teams is None else self.teams
         note_input(*teams.read_from)
-        pa.default_memory_pool().release_unused()  # What reading took, torch cannot reuse.
+        release_memory(len(teams))
         check_size(teams, self.config.memory_gib)
         data = SplitData.of(teams, self.config)
-        config = data.applicable(self.config)
+        config = data.applicable(self.config, device)
         _announce(data, config, device)
 
         with RunWriter(self._destination, config, teams, self.overwrite, self.stop_early) as writer:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import torch
 
 from gnnteam.data.periods import Period
 from gnnteam.data.splits import Split, sample_rows, split_teams
@@ -21,6 +22,7 @@ from gnnteam.training.config.schema import Config, EvaluationConfig
 from gnnteam.training.fitting.fair_offsets import at_target_gap, holding_gap
 from gnnteam.training.fitting.fitted import Fitted
 from gnnteam.training.fitting.fitter import Fitter
+from gnnteam.training.fitting.schedule import sized_for
 from gnnteam.training.fitting.streaming import choose_fitter
 from gnnteam.training.fitting.validation import validation_score
 
@@ -100,21 +102,25 @@ class SplitData:
         """A model gets years only if its requests come with one."""
         return teams if self.split.dated else teams.undated()
 
-    def applicable(self, config: Config) -> Config:
-        """Without the section ``stream`` if this split does not keep to time."""
+    def applicable(self, config: Config, device: torch.device) -> Config:
+        """With batches that suit the device, and no ``stream`` unless the split keeps to time."""
         if config.stream and not self.split.dated:
             logger.warning(
                 f"stream is ignored, and all teams train at once: snapshots need years and a split "
                 f"that keeps to time, which {self.split.name} does not"
             )
-            return config.model_copy(update={"stream": None})
+            config = config.model_copy(update={"stream": None})
         if config.stream and config.stream.period != self.period:
             raise ConfigError("stream.period decides the split; set it for all trials alike")
-        return config
+        # A snapshot has few steps, and a fairness term needs many to find its weight.
+        if config.train is None or config.stream or config.fairness:
+            return config
+        train = sized_for(device, config.train, len(self.split.train))
+        return config.model_copy(update={"train": train})
 
     def fit(self, config: Config, fitter: Fitter, trained: Fitted | None = None) -> Fitted:
         """Train, unless that is done, and make all choices on the validation teams."""
-        config = self.applicable(config)
+        config = self.applicable(config, fitter.device)
         fitted = trained or choose_fitter(config, fitter).fit(
             config, self.visible_train, self.valid
         )

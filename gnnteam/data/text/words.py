@@ -218,7 +218,7 @@ def count_terms(offsets: np.ndarray, terms: np.ndarray, width: int) -> csr_array
     """Text x term: how often each occurs. A term of -1 is left out."""
     known = terms >= 0
     starts = offsets - np.searchsorted(np.flatnonzero(~known), offsets)
-    parts = np.ones(starts[-1], np.float32), terms[known].astype(np.int32), starts.astype(np.int32)
+    parts = np.ones(starts[-1], np.float32), terms[known], starts.astype(np.int32)
     counts = csr_array(parts, shape=(len(offsets) - 1, width))
     counts.sum_duplicates()
     return counts

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from gnnteam.data.incidence import column_counts, incidence, row_indexes
-from gnnteam.data.teams import Teams
+from gnnteam.data.teams import Teams, joined_texts
 from gnnteam.data.text.weighting import heaviest, only, scale_rows, with_values
 from gnnteam.data.text.words import WordIndex
 from gnnteam.data.vocabulary import Vocabulary
@@ -43,6 +43,11 @@ class TeamWords:
     def rows(self) -> csr_array:
         """Team x term."""
         return self.index.rows if self.teams is None else self.index.rows[self.teams]
+
+    def texts_of(self, rows: np.ndarray) -> pa.Array:
+        return joined_texts(
+            self.source.columns.take(rows if self.teams is None else self.teams[rows])
+        )
 
     def encode(self, texts: pa.Array) -> csr_array:
         """Text x term, of the terms that these teams have."""

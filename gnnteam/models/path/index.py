@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pyarrow.compute as pc
 import torch
 from scipy.sparse import csr_array, diags_array
 from torch import Tensor
@@ -25,6 +26,7 @@ PROFILE_HALF_LIFE = 2  # years
 # Below 1, the search for candidates prefers long records to perfectly matching short ones.
 PROFILE_NORM_POWER = 0.7
 NEVER = 50  # The age, in years, of what has not happened.
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # An odd factor, which spreads small numbers apart.
 
 
 @dataclass(frozen=True)
@@ -111,12 +113,15 @@ class PathIndex(EvidenceIndex):
         of_set = Csr.from_scipy(csr_array((weights.cpu().numpy(), pairs)), self.device)
         return torch.tensor(set_of_node, device=self.device), of_set.sorted_by_value()
 
-    def _descriptions(self) -> np.ndarray:
-        """A number that is equal for teams with the same terms and context."""
-        numbers = row_fingerprints(self.context.of_teams, seed=1)
+    def _with_descriptions(self, keys: np.ndarray) -> np.ndarray:
+        """``keys``, now equal only for teams that also have the same context and text."""
+        keys = keys + row_fingerprints(self.context.of_teams, seed=1)
         if self.words:
-            numbers += row_fingerprints(self.words.rows, seed=2)
-        return numbers
+            _, key_of_team, counts = np.unique(keys, return_inverse=True, return_counts=True)
+            alike = np.flatnonzero(counts[key_of_team] > 1)  # The others' texts need no reading.
+            numbers = pc.dictionary_encode(self.words.texts_of(alike)).indices.to_numpy()
+            keys[alike] += numbers.astype(np.uint64) * MIXER
+        return keys
 
     def _merge_teams(self) -> TeamNodes:
         sets, ages = self.sets, self._ages
@@ -125,7 +130,7 @@ class PathIndex(EvidenceIndex):
         )
         newest_first = np.argsort(ages, kind="stable")
         keys = (sets.set_of_team * len(group_counts) + group_of_team).astype(np.uint64)
-        keys += self._descriptions() * np.uint64(0x9E3779B97F4A7C15)  # An odd factor mixes them.
+        keys = self._with_descriptions(keys)
         _, firsts, node_of, copies = np.unique(keys[newest_first], True, True, True)
         rows = newest_first[firsts]
         weights = np.bincount(node_of, self.weights[newest_first])

@@ -42,6 +42,7 @@ class PathNetwork(NeuralModel):
             "patience": 2,
             "min_steps": 500,
             "batch_size": 64,
+            "gpu_batch_factor": 4,
             "max_epoch_teams": 12_000,
             "learning_rate": 0.01,
             "optimizer": "muon",

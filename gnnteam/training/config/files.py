@@ -190,6 +190,8 @@ def _resolve(kind: type[AnyRecipe], given: Any, prefix: str) -> AnyRecipe:
         raise ConfigError(f"{prefix}model: {section['name']} has no vectors to build on")
     # An empty or null section asks for the defaults.
     given = {k: v for k, v in given.items() if v is not None or k not in OPTIONAL_SECTIONS}
+    if isinstance(given.get("train"), dict) and "batch_size" in given["train"]:
+        given["train"] = {"gpu_batch_factor": 1} | given["train"]
     settings = _merge(_nest(model.defaults), given)
     known = [*_keys(kind), *_keys(model.Config, "model.")]
     if settings.get("encoder") and "encoder" in model.defaults:

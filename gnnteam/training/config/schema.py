@@ -23,6 +23,9 @@ class TrainConfig(Settings):
     batch_size: int = Field(
         1024, gt=0, description="Teams per step; fewer if an epoch would have under 20 steps."
     )
+    gpu_batch_factor: int = Field(
+        1, gt=0, description="The most that a batch grows on a GPU; 1 if `batch_size` is given."
+    )
     max_epoch_teams: int | None = Field(
         400_000, gt=0, description="Ends an epoch after this many teams; null takes them all."
     )

@@ -1,6 +1,5 @@
 """Fit a recipe to teams, and let further teams join what was fitted."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ import torch
 from gnnteam.data.teams import Teams
 from gnnteam.evaluation.held_out import HeldOut
 from gnnteam.evaluation.rankings import mean_ndcg
+from gnnteam.memory import release_memory
 from gnnteam.models.model import Baseline, ModelConfig, NeuralModel
 from gnnteam.models.offset import OFFSETS
 from gnnteam.models.recency import decay
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 Arguments = ParamSpec("Arguments")
 
 FINISHED = "finished.safetensors"
-# Collecting takes a tenth of a second, which only a large graph repays.
-COLLECT_FROM_TEAMS = 100_000
 
 
 def _leaving_no_garbage(step: Callable[Arguments, Fitted]) -> Callable[Arguments, Fitted]:
@@ -43,8 +41,7 @@ def _leaving_no_garbage(step: Callable[Arguments, Fitted]) -> Callable[Arguments
     @wraps(step)
     def tidy(*arguments: Arguments.args, **options: Arguments.kwargs) -> Fitted:
         fitted = step(*arguments, **options)
-        if len(fitted.teams) >= COLLECT_FROM_TEAMS and fitted.parameters.tensors:
-            gc.collect()
+        release_memory(len(fitted.teams))
         return fitted
 
     return tidy

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import torch
 
 from gnnteam.data.teams import Teams
 from gnnteam.fairness.config import FairnessConfig
@@ -12,6 +13,7 @@ from gnnteam.training.config.schema import TrainConfig
 
 # A batch's memberships are hidden from the graph, so it has to be a small part of the teams.
 MIN_STEPS_PER_EPOCH = 20
+MIN_GROWN_STEPS_PER_EPOCH = 45
 # A few new teams are replayed among enough older ones to fill this many steps.
 MIN_REFIT_STEPS = 8
 
@@ -57,6 +59,24 @@ class Schedule:
         weights = balancing_weights(teams, fairness)[self.rows]
         ends = weights.cumsum() / weights.mean() + np.random.default_rng(self.seed).random()
         return replace(self, rows=self.rows.repeat(np.diff(ends.astype(int), prepend=0)))
+
+
+def sized_for(device: torch.device, config: TrainConfig, num_teams: int) -> TrainConfig:
+    """The settings with the batch that ``device`` is to take, and the rate that suits it.
+
+    A small step leaves a GPU waiting for launches. So the same teams go in fewer and larger steps,
+    as long as enough of them remain.
+    """
+    factor = config.gpu_batch_factor if device.type == "cuda" else 1
+    steps = Schedule.full(config, num_teams, 0).steps_per_epoch
+    factor = max(1, min(factor, steps // MIN_GROWN_STEPS_PER_EPOCH))
+    changes = {
+        "gpu_batch_factor": 1,
+        "batch_size": config.batch_size * factor,
+        "learning_rate": config.learning_rate * factor**0.5,
+        "min_steps": config.min_steps // factor,
+    }
+    return config.model_copy(update=changes)
 
 
 def _batch_size(config: TrainConfig, num_teams: int) -> int:

@@ -34,8 +34,8 @@ class TrainingBatches:
         if self._stream is None:
             # Ranks take turns at one stream of smaller batches, so a step is as large as ever.
             rng, size = np.random.default_rng(schedule.seed), -(-schedule.batch_size // ranks)
-            batches = network.batches(schedule.rows, size, rng)
-            self._stream = islice(batches, epoch * len(self) * ranks + rank, None, ranks)
+            first = epoch * len(self) * ranks + rank
+            self._stream = islice(network.batches(schedule.rows, size, rng), first, None, ranks)
         torch.manual_seed(schedule.seed + ((epoch + 1) << 16) + (rank << 40))
         yield from map(network.load, islice(self._stream, len(self) - 1))
         last = network.load(next(self._stream))

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
+from gnnteam.data.text import words
 from gnnteam.data.text.spelling import suggest
 from gnnteam.data.text.words import WordIndex
 from gnnteam.data.vocabulary import Vocabulary
@@ -52,3 +53,28 @@ def test_a_long_text_keeps_its_weightiest_terms_and_encodes_as_it_was_indexed():
     index = WordIndex(pa.array(["x", *texts, None])[1:], pair_weight=0.5, most_terms=10)
     assert np.diff(index.rows.indptr).tolist() == [10] * 40 + [0]
     assert index.encode([*texts, ""]).toarray() == pytest.approx(index.rows.toarray())
+
+
+def random_texts(count):
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(12, size=count)
+    return pa.array([" ".join(f"w{n}" for n in rng.integers(40, size=n)) for n in lengths])
+
+
+def test_reading_texts_in_parts_changes_nothing(monkeypatch):
+    texts = random_texts(100)
+    whole = WordIndex(texts, 0.5, most_terms=6)
+    monkeypatch.setattr(words, "TEXTS_AT_ONCE", 7)
+    in_parts = WordIndex(texts, 0.5, most_terms=6)
+    assert whole.rows.nnz
+    assert (in_parts.rows != whole.rows).nnz == (in_parts.encode(texts) != whole.rows).nnz == 0
+    assert in_parts.spellings == whole.spellings
+
+
+def test_of_too_many_pairs_only_those_that_recur_are_terms(monkeypatch):
+    texts = random_texts(100)
+    terms = CountVectorizer(ngram_range=(1, 2)).fit(texts.to_pylist())
+    uses = np.asarray(terms.transform(texts.to_pylist()).sum(axis=0)).ravel()
+    kept = sum(" " not in term or uses[place] > 1 for term, place in terms.vocabulary_.items())
+    monkeypatch.setattr(words, "MOST_SINGLE_PAIRS", 10)
+    assert WordIndex(texts, 0.5).rows.shape[1] == kept < len(uses)
