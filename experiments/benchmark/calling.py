@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments.benchmark.features import FEATURES, Feature, Prepare
+from experiments.benchmark.features import COPIES, FEATURES, Feature, Prepare
 from experiments.benchmark.inputs import Inputs
 from experiments.benchmark.races import Seconds
 from experiments.processes import MAXRSS_PER_GIB
@@ -20,10 +20,10 @@ REPEAT_SECONDS, SLOW_SECONDS = 0.3, 2
 
 
 def reset(feature: Feature, inputs: Inputs) -> None:
-    for name in "out", "copy":
+    for name in "out", *COPIES:
         shutil.rmtree(inputs.folder / name, ignore_errors=True)
-    if "copy" in feature.cli.split():
-        shutil.copytree(inputs.folder / "run", inputs.folder / "copy")
+    for name in COPIES.keys() & feature.cli.split():
+        shutil.copytree(inputs.folder / COPIES[name], inputs.folder / name)
 
 
 def median_seconds(

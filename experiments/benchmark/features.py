@@ -7,8 +7,11 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import gnnteam
 from experiments.benchmark import races
+from experiments.benchmark.firm import QUARTER, SEATS, SEATS_BY_ROLE
 from experiments.benchmark.inputs import REQUESTS, STREAMED, Inputs
 from experiments.importing.dblp_speed import parse_only
 from gnnteam import diversity, formation, itinerary, reviewers
@@ -18,6 +21,15 @@ Work = Callable[[], Any]
 Prepare = Callable[[Inputs], Work]
 ONE_EPOCH = {"train.epochs": 1}
 TRAIN = "train --data teams --set train.epochs=1 --out run --overwrite"
+# The commands that make what features read, by its path. Each may need an earlier one.
+MADE = {
+    "run": TRAIN,
+    "firm": "train --data firm-teams --set train.epochs=1 --out firm",
+    "plan.csv": "staff firm --projects quarter.csv --bookings bookings.csv --out plan.csv",
+}
+COPIES = {"copy": "run", "firm-copy": "firm"}
+CLIENT = {"client": "Client 1"}
+PERIOD = dict(zip(("start", "end"), map(str, QUARTER), strict=True))
 
 
 @dataclass(frozen=True)
@@ -29,11 +41,10 @@ class Peer:
 
 @dataclass(frozen=True)
 class Feature:
-    """``out`` is free before each call, and ``copy`` is a fresh copy of ``run``.
+    """``out`` is free before each call, and the ``COPIES`` are fresh.
 
     Attributes:
-        cli, make: arguments, in which ``{skills}``, ``{team}``, ``{size}`` and ``{folder}`` are
-            filled in.
+        cli, make: arguments, in which ``{size}`` and the like are filled in from the inputs.
         python: does what a user would do once, and returns the call to time.
         http: a path, and a function from the inputs to the bodies to post in turn.
         targets: the most seconds, by interface.
@@ -48,19 +59,21 @@ class Feature:
     targets: dict[str, float] = field(default_factory=dict)
 
     @property
-    def needs_run(self) -> bool:
-        return self.cli != TRAIN and bool({"run", "copy"} & set(self.cli.split()))
+    def needs(self) -> list[str]:
+        """Those of ``MADE`` that it reads. The first is the run."""
+        words = [COPIES.get(word, word) for word in self.cli.split()]
+        return [] if self.cli == TRAIN else [path for path in MADE if path in words]
 
 
 def whole(work: Work) -> Prepare:
     return lambda _: work
 
 
-def asking(ask: Callable[[Any, list[str]], Any]) -> Prepare:
+def asking(ask: Callable[[Any, list[str]], Any], path: str = "run") -> Prepare:
     """One request after another, each for other skills, to a run that stays open."""
 
     def prepare(inputs: Inputs) -> Work:
-        run, tasks = gnnteam.open_run("run"), cycle(inputs.tasks)
+        run, tasks = gnnteam.open_run(path), cycle(inputs.tasks)
         return lambda: ask(run, next(tasks))
 
     return prepare
@@ -95,6 +108,21 @@ def _score_team(inputs: Inputs) -> Work:
     return lambda: gnnteam.open_run("run").score_team(inputs.team)
 
 
+def _replace(inputs: Inputs) -> Work:
+    return partial(gnnteam.open_run("firm").recommend, replace=inputs.team[0])
+
+
+def _staff_again(inputs: Inputs) -> Work:
+    run = gnnteam.open_run("firm")
+    return partial(run.staff, "quarter.csv", "bookings.csv", "plan.csv", without=[inputs.planned])
+
+
+def _measure_own_vectors(_: Inputs) -> None:
+    *_, test = gnnteam.split_graph(gnnteam.load("teams"))
+    teams, experts = (np.ones((test[kind].num_nodes, 64)) for kind in ("team", "expert"))
+    gnnteam.Evaluator(test).evaluate_vectors(teams, experts.cumsum(0))
+
+
 FEATURES = (
     Feature("help", "--help", targets={"CLI": 0.3}),
     Feature(
@@ -113,6 +141,16 @@ FEATURES = (
         whole(lambda: gnnteam.import_data("dblp.json")),
         peer=Peer("json.loads", whole(lambda: parse_only(Path("dblp.json"))), 3),
     ),
+    Feature(
+        "import exports",
+        "data import exports --context Client --out out",
+        whole(lambda: gnnteam.import_data("exports")),
+    ),
+    Feature(
+        "import git",
+        "data import history.git --out out",
+        whole(lambda: gnnteam.import_data("history.git")),
+    ),
     Feature("stats", "data stats teams", whole(lambda: describe(gnnteam.load("teams")))),
     Feature(
         "train",
@@ -128,6 +166,14 @@ FEATURES = (
         ),
     ),
     Feature(
+        "train seq2seq",
+        "train --data teams --model seq2seq --set train.epochs=1 --out out",
+        whole(lambda: gnnteam.train("teams", model="seq2seq", out="out", settings=ONE_EPOCH)),
+    ),
+    Feature(
+        "split and measure a graph", python=lambda inputs: partial(_measure_own_vectors, inputs)
+    ),
+    Feature(
         "sweep",
         "sweep --data teams --model sage --set train.epochs=1 --trials 2 --out out",
         whole(
@@ -141,6 +187,21 @@ FEATURES = (
         "update and train",
         "update copy --data new.csv --train",
         whole(lambda: gnnteam.update("copy", "new.csv", train=True)),
+    ),
+    Feature(
+        "update from exports",
+        "update firm-copy --data exports",
+        whole(lambda: gnnteam.update("firm-copy", "exports")),
+    ),
+    Feature(
+        "forget",
+        "update firm-copy --forget {person}",
+        lambda inputs: partial(gnnteam.update, "firm-copy", forget=inputs.team[:1]),
+    ),
+    Feature(
+        "evaluate on new teams",
+        "evaluate run --data new.csv",
+        whole(lambda: gnnteam.open_run("run").evaluate(data="new.csv")),
     ),
     Feature(
         "evaluate",
@@ -163,6 +224,18 @@ FEATURES = (
         "recommend run --text {skills}",
         asking(lambda run, skills: run.recommend(text=" ".join(skills))),
         posting("/recommend", lambda skills: {"text": " ".join(skills)}),
+    ),
+    Feature(
+        "recommend for a client and role",
+        "recommend firm --skills {skills} --given 'client=Client 1' --role Lead",
+        asking(lambda run, skills: run.recommend(skills, given=CLIENT, role="Lead"), "firm"),
+        posting("/recommend", lambda skills: {"skills": skills, "given": CLIENT, "role": "Lead"}),
+    ),
+    Feature(
+        "replace",
+        "recommend firm --replace {person}",
+        _replace,
+        ("/recommend", lambda inputs: [{"replace": person} for person in inputs.team]),
     ),
     Feature(
         "recommend and explain",
@@ -192,6 +265,13 @@ FEATURES = (
         targets={"Python": 0.2, "HTTP": 0.2},
     ),
     Feature(
+        "form for roles and a period",
+        f"form firm --skills {{skill}} --roles '{SEATS}' --start {QUARTER[0]} --end {QUARTER[1]}",
+        asking(lambda run, skills: run.form(skills[:1], roles=SEATS_BY_ROLE, **PERIOD), "firm"),
+        posting("/form", lambda skills: {"skills": skills[:1], "roles": SEATS_BY_ROLE, **PERIOD}),
+        targets={"Python": 0.2, "HTTP": 0.2},
+    ),
+    Feature(
         "form stream",
         "form teams --stream stream.csv --no-baselines",
         lambda inputs: partial(_stream, inputs),
@@ -201,6 +281,18 @@ FEATURES = (
         "staff run --projects upcoming.csv",
         asking(lambda run, _: run.staff("upcoming.csv")),
         ("/staff", lambda inputs: [{"projects": inputs.upcoming}]),
+    ),
+    Feature(
+        "staff roles around bookings",
+        "staff firm --projects quarter.csv --bookings bookings.csv",
+        asking(lambda run, _: run.staff("quarter.csv", "bookings.csv"), "firm"),
+    ),
+    Feature(
+        "staff again",
+        "staff firm --projects quarter.csv --bookings bookings.csv --previous plan.csv "
+        "--without {planned}",
+        _staff_again,
+        targets={"Python": 1},
     ),
     Feature(
         "attribute-skills",

@@ -1,5 +1,6 @@
 """Generated files for every feature. Commands and calls run in the folder that has them."""
 
+import csv
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -11,7 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 import gnnteam
+from experiments.benchmark.firm import firm_tables
 from experiments.importing.dblp_speed import ABSTRACT_WORDS, write_dump
+from experiments.importing.git_speed import write_repository
 from experiments.reviewers.speed import topical
 from gnnteam.data.tables import write_table
 from gnnteam.files import write_json
@@ -37,6 +40,12 @@ class Inputs:
     def team(self) -> list[str]:
         return read_json(self.folder / "team.json")
 
+    @property
+    def planned(self) -> str:
+        """Somebody who has a seat in the firm's plan."""
+        with (self.folder / "plan.csv").open(encoding="utf-8-sig") as file:
+            return next(row["expert"] for row in csv.DictReader(file) if row["expert"])
+
     @cached_property
     def upcoming(self) -> list[dict[str, Any]]:
         """A project of four seats and six weeks for every 200 teams, spread over a year."""
@@ -59,7 +68,9 @@ class Inputs:
         # Pairs grow tenfold, to 2,500 x 2,500 beside 20,000 teams.
         np.save(self.folder / "scores.npy", topical(round((312.5 * self.size) ** 0.5), rng))
         newer = gnnteam.generate(self.size // 10, seed=SEED + 1).to_table()
+        write_repository(self.folder / "history.git", self.size)
         tables = {
+            **firm_tables(teams, rng),
             "teams": table,
             "new": newer.select(["skills", "members"]),
             "requests": asked.select(["skills"]),
@@ -72,6 +83,8 @@ class Inputs:
         }
         for name, content in tables.items():
             write_table(content, self.folder / f"{name}.csv")
+        firm = gnnteam.import_data(self.folder / "exports").teams.with_context(["Client"])
+        gnnteam.save(firm, self.folder / "firm-teams")
 
 
 def _numbered(count: int, **columns: Any) -> pa.Table:

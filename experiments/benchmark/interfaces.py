@@ -8,14 +8,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import click
 import psutil
 
 from experiments.benchmark.calling import reset
-from experiments.benchmark.features import TRAIN, Feature
+from experiments.benchmark.features import MADE, Feature
 from experiments.benchmark.inputs import Inputs
 from experiments.processes import measure_process
 from experiments.serving import load, message, serving
@@ -36,6 +36,18 @@ class Timing:
     peer_seconds: float | None = None
 
 
+@dataclass(frozen=True)
+class _Filling:
+    """What stands for each name in a command line."""
+
+    inputs: Inputs
+
+    def __getitem__(self, name: str) -> object:
+        [skills, *_], team = self.inputs.tasks, self.inputs.team
+        lists = {"skills": skills, "skill": skills[:1], "team": team, "person": team[:1]}
+        return "; ".join(lists[name]) if name in lists else getattr(self.inputs, name)
+
+
 @dataclass
 class Bench:
     """``cpu`` asks for CPU time. ``held`` stops the servers, which start when first needed."""
@@ -43,13 +55,13 @@ class Bench:
     sizes: Sequence[Inputs]
     cpu: bool
     held: ExitStack
-    _servers: dict[int, tuple[int, int]] = field(default_factory=dict)
+    _servers: dict[Path, tuple[int, int]] = field(default_factory=dict)
 
     def timings(self, feature: Feature) -> Iterator[Timing]:
         """Python is first, and so compiles what later processes find in the cache."""
-        for inputs in self.sizes:
-            if feature.needs_run and not (inputs.folder / "run").exists():
-                measure_process([*GNNTEAM, *TRAIN.split()], cwd=inputs.folder)
+        for inputs, path in product(self.sizes, feature.needs):
+            if not (inputs.folder / path).exists():
+                measure_process([*GNNTEAM, *MADE[path].split()], cwd=inputs.folder)
         if feature.python:
             yield self._python(feature)
         if feature.cli:
@@ -71,8 +83,7 @@ class Bench:
         seconds, peaks = [], []
         for inputs in self.sizes:
             reset(feature, inputs)
-            lists = {"skills": "; ".join(inputs.tasks[0]), "team": "; ".join(inputs.team)}
-            words = [word.format(**vars(inputs) | lists) for word in shlex.split(line)]
+            words = [word.format_map(_Filling(inputs)) for word in shlex.split(line)]
             done = measure_process([*program, *words], cwd=inputs.folder)
             seconds.append(done.cpu_seconds if self.cpu else done.seconds)
             peaks.append(done.peak_gib)
@@ -81,9 +92,9 @@ class Bench:
     def _http(self, feature: Feature, inputs: Inputs) -> tuple[float, float]:
         """One client's median wait, or the server's CPU time for a request, and its memory."""
         assert feature.http
-        if inputs.size not in self._servers:
-            self._servers[inputs.size] = self.held.enter_context(serving(inputs.folder / "run"))
-        (port, pid), (path, bodies) = self._servers[inputs.size], feature.http
+        if (run := inputs.folder / feature.needs[0]) not in self._servers:
+            self._servers[run] = self.held.enter_context(serving(run))
+        (port, pid), (path, bodies) = self._servers[run], feature.http
         messages = cycle([message(path, body) for body in bodies(inputs)])
         asyncio.run(load(port, messages, 1, LOAD_SECONDS))  # Warms up.
         processes = [server := psutil.Process(pid), *server.children(recursive=True)]

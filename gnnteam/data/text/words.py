@@ -32,6 +32,9 @@ COMMON_FROM, COMMON_SHARE = 1000, 0.04
 MOST_SINGLE_PAIRS = 2**22
 TEXTS_AT_ONCE = 2**17
 
+# Where each text's usable words start, the number of each word, and the distinct words.
+Words = tuple[np.ndarray, np.ndarray, pa.Array]
+
 
 class WordIndex:
     """The terms of a text are its words, without endings, and its pairs of adjacent words.
@@ -53,7 +56,7 @@ class WordIndex:
         self._uses, self._stem_of_spelling = np.bincount(spelling), stemmed.indices.to_numpy()
         self._stems = {stem: n for n, stem in enumerate(stemmed.dictionary.to_pylist())}
         stems = self._stem_of_spelling[spelling]
-        bounds = (offsets[start : start + TEXTS_AT_ONCE + 1] for start in _part_starts(texts))
+        bounds = (offsets[start : start + TEXTS_AT_ONCE + 1] for start in _part_starts(len(texts)))
         parts = [(each - each[0], stems[each[0] : each[-1]]) for each in bounds]
         self._pair_codes = _distinct(np.concatenate([self._pairs(*part)[1] for part in parts]))
         counts = list(starmap(self._counts, parts))
@@ -150,9 +153,12 @@ def plain_letters(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(decomposed, r"[\x{300}-\x{36f}]", "")
 
 
-def split_words(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """Where each text's usable words start, the number of each word, and the distinct words."""
-    parts = [_split_part(texts[start : start + TEXTS_AT_ONCE]) for start in _part_starts(texts)]
+def split_words(texts: pa.Array, length: int | None = None) -> Words:
+    """Of each text, or of its first ``length`` characters."""
+    slices = (texts[start : start + TEXTS_AT_ONCE] for start in _part_starts(len(texts)))
+    if length is not None:
+        slices = (pc.utf8_slice_codeunits(each, 0, length) for each in slices)
+    parts = list(map(_split_part, slices))
     if len(parts) == 1:
         return parts[0]
     pa.default_memory_pool().release_unused()  # NumPy, which goes on from here, cannot reuse it.
@@ -163,11 +169,11 @@ def split_words(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     return starts, np.concatenate(list(map(np.take, renumbered, numbers))), merged.dictionary
 
 
-def _part_starts(texts: pa.Array) -> range:
-    return range(0, max(len(texts), 1), TEXTS_AT_ONCE)
+def _part_starts(count: int) -> range:
+    return range(0, max(count, 1), TEXTS_AT_ONCE)
 
 
-def _split_part(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+def _split_part(texts: pa.Array) -> Words:
     """Only the distinct runs of characters between spaces go through the slow steps."""
     runs = pc.ascii_split_whitespace(texts.fill_null(""))
     numbered = pc.dictionary_encode(pc.list_flatten(runs))

@@ -38,7 +38,7 @@ INITIAL_SPREAD = 0.05
 SMALL_SPREAD = 0.005
 # Every request passes through a shared layer, but few touch a given row of a table.
 SHARED_RATE = 0.1
-EXPERTS_AT_ONCE = 2**15
+EXPERTS_AT_ONCE = 2**13
 # In this share of steps an expert is known by their features alone, as a newcomer is.
 HISTORY_DROPOUT = 0.2
 

@@ -12,7 +12,14 @@ from scipy.sparse import csr_array, hstack
 from gnnteam.data.incidence import column_counts, incidence
 from gnnteam.data.teams import Teams
 from gnnteam.data.text.weighting import heaviest, scale_rows, shares
-from gnnteam.data.text.words import COMMON_FROM, COMMON_SHARE, count_terms, split_words, stems_of
+from gnnteam.data.text.words import (
+    COMMON_FROM,
+    COMMON_SHARE,
+    Words,
+    count_terms,
+    split_words,
+    stems_of,
+)
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.graph.search.index_cache import shared
 from gnnteam.models.evidence.context import ContextValues
@@ -61,7 +68,7 @@ class Terms:
     def __init__(self, teams: Teams, settings: TermSettings) -> None:
         text_length, context = settings.text_length, settings.context
         self._text_length, self._context = text_length, ContextValues(teams, context)
-        words, self._words = _most_useful(*self._words_of(teams.texts))
+        words, self._words = _most_useful(*_uses(split_words(teams.texts, text_length)))
         self.num_words = len(self._words)
         self.of_teams = _side_by_side(teams.skills, words, self._context.of_teams)
         values = [
@@ -92,7 +99,7 @@ class Terms:
         """Request x input, like ``of_teams``. Unknown words and values are left out."""
         words = csr_array((len(requests), len(self._words)), dtype=np.float32)
         if requests.texts is not None:
-            found, spellings = self._words_of(requests.texts)
+            found, spellings = _uses(split_words(requests.texts, self._text_length))
             numbers = pc.index_in(spellings, self._words).fill_null(-1).to_numpy()
             words = found @ incidence(
                 np.arange(len(numbers)), numbers, (len(numbers), words.shape[1])
@@ -115,12 +122,13 @@ class Terms:
         terms = np.flatnonzero(is_new[self._stems])
         return first + terms, csr_array(uses.T)[self._stems[terms]]
 
-    def _words_of(self, texts: pa.Array) -> tuple[csr_array, pa.Array]:
-        """Text x word, and the words."""
-        offsets, numbers, words = split_words(pc.utf8_slice_codeunits(texts, 0, self._text_length))
-        uses = count_terms(offsets, numbers, len(words))
-        uses.data[:] = 1
-        return uses, words
+
+def _uses(split: Words) -> tuple[csr_array, pa.Array]:
+    """Text x word, and the words."""
+    offsets, numbers, words = split
+    uses = count_terms(offsets, numbers, len(words))
+    uses.data[:] = 1
+    return uses, words
 
 
 def _most_useful(uses: csr_array, words: pa.Array) -> tuple[csr_array, pa.Array]:
