@@ -15,8 +15,8 @@ from experiments.benchmark.inputs import Inputs
 from experiments.benchmark.races import Seconds
 from experiments.processes import MAXRSS_PER_GIB
 
-# A call is repeated for this long. One that takes over SLOW_SECONDS is made only once.
-REPEAT_SECONDS, SLOW_SECONDS = 0.3, 2
+# A call is repeated for this long.
+REPEAT_SECONDS = 0.3
 
 
 def reset(feature: Feature, inputs: Inputs) -> None:
@@ -29,7 +29,7 @@ def reset(feature: Feature, inputs: Inputs) -> None:
 def median_seconds(
     feature: Feature, prepare: Prepare, inputs: Inputs, clock: Callable[[], float], cold: bool
 ) -> float:
-    """The first call imports, compiles and loads, so it counts only if slow and not ``cold``."""
+    """The first call imports, compiles and loads, so it counts only if it trains, and is warm."""
 
     def once() -> float:
         reset(feature, inputs)
@@ -40,7 +40,7 @@ def median_seconds(
     with contextlib.chdir(inputs.folder):
         work = prepare(inputs)
         first, times = once(), []
-        if isinstance(first, Seconds) or (first > SLOW_SECONDS and not cold):
+        if isinstance(first, Seconds) or (feature.trains and not cold):
             return first
         while sum(times) < REPEAT_SECONDS:
             times.append(once())

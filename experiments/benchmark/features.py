@@ -59,6 +59,10 @@ class Feature:
     targets: dict[str, float] = field(default_factory=dict)
 
     @property
+    def trains(self) -> bool:
+        return bool({"train", "--train", "sweep"} & set(self.cli.split()))
+
+    @property
     def needs(self) -> list[str]:
         """Those of ``MADE`` that it reads. The first is the run."""
         words = [COPIES.get(word, word) for word in self.cli.split()]

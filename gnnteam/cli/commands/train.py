@@ -6,6 +6,7 @@ import click
 from gnnteam.cli import options
 from gnnteam.cli.output import print_json
 from gnnteam.cli.results import print_folds, print_results
+from gnnteam.cli.signals import stopping_on_sigterm
 from gnnteam.cli.training_options import data_options, model_option
 
 
@@ -48,7 +49,7 @@ def command(
     from gnnteam.evaluation.folds import FOLDS_CONFIG, has_folds
     from gnnteam.training.config.files import parse_assignments
     from gnnteam.training.destination import unfinished_config
-    from gnnteam.training.distributed.launch import is_first_process, stopping_on_sigterm
+    from gnnteam.training.distributed.launch import is_first_process
     from gnnteam.training.folds import train_folds
     from gnnteam.training.pipeline import train
 

@@ -8,6 +8,7 @@ import click
 from gnnteam.cli import options
 from gnnteam.cli.commands.data.readings import print_readings
 from gnnteam.cli.output import print_json, print_rows
+from gnnteam.cli.signals import stopping_on_sigterm
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -62,7 +63,6 @@ def command(run: Path, as_json: bool, **given: Any) -> None:
     --data takes a whole export: new teams are added, known ones are corrected, and the rest are
     left. In the table of --experts, an empty cell clears an attribute.
     """
-    from gnnteam.training.distributed.launch import stopping_on_sigterm
     from gnnteam.training.updating.update import update
 
     with stopping_on_sigterm():

@@ -52,20 +52,6 @@ def is_first_process() -> bool:
     return cluster is None or cluster.global_rank() == 0
 
 
-@contextmanager
-def stopping_on_sigterm() -> Iterator[None]:
-    """Let SIGTERM unwind the stack as Ctrl-C does, so that work is tidied and says how to go on."""
-
-    def stop(number: int, _frame: Any) -> None:
-        raise SystemExit(128 + number)
-
-    previous = signal.signal(signal.SIGTERM, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-
-
 def _cluster() -> SLURMEnvironment | TorchElasticEnvironment | None:
     """A batch script has SLURM's variables too, but only srun starts several tasks."""
     if TorchElasticEnvironment.detect():
