@@ -192,7 +192,7 @@ def _resolve(kind: type[AnyRecipe], given: Any, prefix: str) -> AnyRecipe:
     given = {k: v for k, v in given.items() if v is not None or k not in OPTIONAL_SECTIONS}
     if isinstance(given.get("train"), dict) and "batch_size" in given["train"]:
         given["train"] = {"gpu_batch_factor": 1} | given["train"]
-    settings = _merge(_nest(model.defaults), given)
+    settings = _merge(_fitting_encoder(_nest(model.defaults), given), given)
     known = [*_keys(kind), *_keys(model.Config, "model.")]
     if settings.get("encoder") and "encoder" in model.defaults:
         settings["encoder"] = _resolve(Recipe, settings["encoder"], f"{prefix}encoder.")
@@ -213,6 +213,16 @@ def _resolve(kind: type[AnyRecipe], given: Any, prefix: str) -> AnyRecipe:
     for name in unused:
         logger.warning("%s%s is ignored: the %s model has none", prefix, name, recipe.model.name)
     return recipe.model_copy(update=dict.fromkeys(unused))
+
+
+def _fitting_encoder(defaults: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """``defaults`` without those settings of the usual encoder that the ``given`` one lacks."""
+    name, usual = flatten(given).get("encoder.model.name"), defaults.get("encoder") or {}
+    if not (isinstance(name, str) and "model" in usual):
+        return defaults
+    fields = MODELS.load(name).Config.model_fields
+    model = {key: value for key, value in usual["model"].items() if key in fields}
+    return defaults | {"encoder": usual | {"model": model}}
 
 
 def _validate(kind: Any, settings: Any, prefix: str, section: str, known: list[str]) -> Any:

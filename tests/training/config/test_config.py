@@ -49,6 +49,15 @@ def test_a_bad_setting_is_named_with_its_remedy(assignments, message):
         configured(*assignments)
 
 
+@pytest.mark.parametrize("name", ["metapath2vec", "node2vec", "doc2vec", "fnn"])
+def test_another_encoder_gets_only_the_defaults_that_it_has_settings_for(name):
+    encoder = configured(f"encoder={name}").encoder
+    assert (encoder.model.name, encoder.model.size, encoder.train.epochs) == (name, 128, 2)
+    assert configured("encoder=gat").encoder.model.fan_out == configured().encoder.model.fan_out
+    with pytest.raises(ConfigError, match=r"unknown setting 'encoder\.model\.fan_out'"):
+        configured(f"encoder={name}", "encoder.model.fan_out=4")
+
+
 def test_a_section_that_the_model_lacks_is_dropped_with_a_warning(caplog):
     assert configured("model=knn", "train.epochs=2").train is None
     assert "train is ignored" in caplog.text
