@@ -10,7 +10,7 @@ from pathlib import Path
 from gnnteam.data.fingerprint import fingerprint
 from gnnteam.data.teams import Teams
 from gnnteam.errors import ConfigError, DataError, RunError
-from gnnteam.files import atomic_path, recover, remove, write_text
+from gnnteam.files import atomic_path, recover, remove, standing, write_text
 from gnnteam.guard import declare_output
 from gnnteam.store import folder
 from gnnteam.store.locks import locked
@@ -76,6 +76,12 @@ def claimed(out: Path, config: Config, teams: Teams, overwrite: bool) -> Iterato
             logger.info("%s: %s", when, folder.ways_on(out))
             raise
         tidy(out)
+
+
+def is_begun(out: Path, config: Config, teams: Teams) -> bool:
+    """Whether ``out`` holds an unfinished run of this data and these settings."""
+    stamp = standing(out / folder.UNFINISHED) / FINGERPRINT
+    return stamp.exists() and stamp.read_text(encoding="ascii") == job_fingerprint(config, teams)
 
 
 def _begin(work: Path, config: Config, expected: str, overwrite: bool) -> None:

@@ -20,6 +20,7 @@ from gnnteam.runs.run import Run, open_run
 from gnnteam.store import folder
 from gnnteam.store.publishing import check_destination
 from gnnteam.training.config.schema import Config
+from gnnteam.training.destination import is_begun
 from gnnteam.training.distributed.launch import run_on_devices
 from gnnteam.training.fitting.fitted import Fitted
 from gnnteam.training.fitting.fitter import Fitter
@@ -110,7 +111,7 @@ class TrainingJob:
         release_memory(len(teams))
         check_size(teams, self.config.memory_gib)
         data = SplitData.of(teams, self.config)
-        config = data.applicable(self.config, device)
+        config = self._config_for(data, device)
         _announce(data, config, device)
 
         with RunWriter(self._destination, config, teams, self.overwrite, self.stop_early) as writer:
@@ -138,6 +139,15 @@ class TrainingJob:
     @property
     def _destination(self) -> Path | None:
         return None if self.out is None else Path(self.out).expanduser()
+
+    def _config_for(self, data: SplitData, device: torch.device) -> Config:
+        """An interrupted run keeps its batches, though it began on the other kind of device."""
+        config, out = data.applicable(self.config, device), self._destination
+        other = torch.device("cpu" if device.type == "cuda" else "cuda")
+        elsewhere = data.applicable(config.model_copy(update={"train": self.config.train}), other)
+        if out and elsewhere != config and on_first_rank(is_begun)(out, elsewhere, data.teams):
+            return elsewhere
+        return config
 
     def _check(self) -> None:
         """Refuse what cannot work before any data is loaded."""

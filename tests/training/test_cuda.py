@@ -24,6 +24,7 @@ SMALL = {"model.size": 16, "loss.shared_negatives": 30}
 HALF = {"train.precision": "16-mixed"}
 SPARSE = {"model.sparse_from": 1}
 GRAPH = {"train.cuda_graph": True}
+EXHAUSTIVE = pytest.mark.exhaustive
 
 
 def fit(teams, model, settings, callbacks=()):
@@ -102,6 +103,38 @@ def test_a_refit_in_float16_goes_on_from_the_loss_scale_of_the_training(small_te
     assert any(each.is_sparse for each in scales.gradients)
     assert first > settled == resumed
     assert all(tensor.isfinite().all() for tensor in joined.parameters.tensors.values())
+
+
+@pytest.fixture
+def growing(monkeypatch):
+    """Settings of ``path`` under which a few hundred teams are enough for a larger batch."""
+    monkeypatch.setattr("gnnteam.training.fitting.schedule.MIN_GROWN_STEPS_PER_EPOCH", 1)
+    train = {"batch_size": 4, "gpu_batch_factor": 4, "max_epoch_teams": 16, "epochs": 2}
+    return {f"train.{key}": value for key, value in (train | {"checkpoint_seconds": 0}).items()}
+
+
+class FailsInSecondEpoch(Callback):
+    def on_train_batch_start(self, trainer, *_):
+        if trainer.current_epoch == 1:
+            raise MemoryError
+
+
+def batch_and_rate(run):
+    train = load_config(run.path / "config.yaml").train
+    return train.batch_size, train.learning_rate
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "expected"),
+    [("0", "cpu", (16, 0.02)), pytest.param("cpu", "0", (4, 0.01), marks=EXHAUSTIVE)],
+)
+def test_a_run_resumes_on_another_device_with_the_batch_that_it_began_with(
+    first, then, expected, growing, train_quickly, tmp_path
+):
+    given = {"settings": growing, "out": tmp_path}
+    with pytest.raises(MemoryError):
+        train_quickly("path", gpu=first, callbacks=FailsInSecondEpoch(), **given)
+    assert batch_and_rate(train_quickly("path", gpu=then, **given)) == pytest.approx(expected)
 
 
 def test_blocks_of_scores_shrink_to_the_free_memory(shared_run, monkeypatch):
