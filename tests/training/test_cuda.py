@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from pytorch_lightning import Callback
+from pytorch_lightning import Callback, Trainer
 
 import gnnteam
 from experiments.steps import count_steps
@@ -135,6 +135,14 @@ def test_a_run_resumes_on_another_device_with_the_batch_that_it_began_with(
     with pytest.raises(MemoryError):
         train_quickly("path", gpu=first, callbacks=FailsInSecondEpoch(), **given)
     assert batch_and_rate(train_quickly("path", gpu=then, **given)) == pytest.approx(expected)
+
+
+def test_the_run_of_ones_own_trainer_records_the_batch_that_it_took(growing, small_teams, tmp_path):
+    data = gnnteam.TeamDataModule(small_teams)
+    module = gnnteam.TeamModule(data, "path", settings=quick_settings("path") | growing)
+    quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+    Trainer(accelerator="cuda", devices=1, max_epochs=1, **quiet).fit(module, datamodule=data)
+    assert batch_and_rate(module.to_run(tmp_path)) == (4, 0.01)
 
 
 def test_blocks_of_scores_shrink_to_the_free_memory(shared_run, monkeypatch):

@@ -107,7 +107,9 @@ class TeamModule(LearnerModule):
 
         if not (self.epochs_trained and self.recipe.train):
             raise ConfigError("the module is untrained; call Trainer.fit, or load a checkpoint")
-        train = self.recipe.train.model_copy(update={"epochs": self.epochs_trained})
+        # A user's Trainer takes the batch as it is given, on a GPU too.
+        as_trained = {"epochs": self.epochs_trained, "gpu_batch_factor": 1}
+        train = self.recipe.train.model_copy(update=as_trained)
         config = self._data.with_recipe(self.recipe.model_copy(update={"train": train}))
         teams, fitted = self._data.split_data.teams, self._fitted()
         job = TrainingJob(config, teams, out, overwrite, logger=False, fitted=fitted)
