@@ -52,7 +52,7 @@ def untested_results(manifest: Manifest) -> dict[str, Any]:
 def evaluate(model: Scorer, test: Teams, manifest: Manifest) -> Evaluation:
     held_out = HeldOut.of(test, model.teams, manifest.dated)
     rankings, figures = _figures(model.weights, model.device, held_out, manifest)
-    results = untested_results(manifest) | figures | {"baselines": {}}
+    results: dict[str, Any] = untested_results(manifest) | figures | {"baselines": {}}
     if manifest.fairness:
         results["fairness"] = asdict(manifest.fairness)
     per_team = {"repeated": held_out.repeated, **rankings.per_team}
