@@ -1,4 +1,4 @@
-"""The choice of torch. The answers are written in the formats that nvidia-smi is known to print."""
+"""The choice of torch, from the answers of nvidia-smi."""
 
 import ast
 import os
@@ -24,6 +24,24 @@ DRIVER_470 = """case "$1" in
 esac"""
 NO_DRIVER = """echo "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver."
 exit 9"""
+# What real machines answered, from their owners' public reports, in the columns of our query.
+RECORDED = [
+    ("0, Tesla T4, 550.54.15, 7.5", "x86_64", "cu126"),
+    ("0, NVIDIA A100 80GB PCIe, 545.23.06, 8.0", "x86_64", "cu126"),
+    ("0, NVIDIA H100 80GB HBM3, 535.216.03, 9.0", "x86_64", "cu126"),
+    ("0, NVIDIA H200, 550.163.01, 9.0", "x86_64", "cu126"),
+    ("0, NVIDIA GeForce RTX 4090, 565.57.01, 8.9", "x86_64", "cu126"),
+    ("0, NVIDIA GeForce RTX 4090, 580.76.05, 8.9", "x86_64", "cu130"),
+    ("0, NVIDIA RTX 4000 Ada Generation Laptop GPU, 595.84, 8.9", "x86_64", "cu130"),
+    ("0, NVIDIA GeForce RTX 5080, 590.48.01, 12.0", "x86_64", "cu130"),
+    ("0, NVIDIA GH200 120GB, 590.48.01, 9.0", "aarch64", "cu130"),
+    ("0, NVIDIA GB10, 580.126.09, 12.1", "aarch64", "cu130"),
+    (
+        "0, NVIDIA TITAN V, 570.86.15, 7.0\n1, NVIDIA RTX 5880 Ada Generation, 570.86.15, 8.9",
+        "x86_64",
+        "cu126",
+    ),
+]
 
 
 @pytest.fixture
@@ -40,14 +58,11 @@ def nvidia_smi(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("answer", "machine", "asked", "tag"),
     [
-        (H100, "x86_64", "0", "cu130"),
-        ("0, NVIDIA A100-SXM4-40GB, 535.104.05, 8.0", "x86_64", "0", "cu126"),
+        *((answer, machine, "0", tag) for answer, machine, tag in RECORDED),
         ("0, Tesla V100-SXM2-32GB, 580.82.07, 7.0", "x86_64", "0", "cu126"),
         ("0, Tesla T4, 590.44.01, 7.5", "x86_64", "", "cu130"),
-        ("0, NVIDIA GeForce RTX 4090, 570.86.15, 8.9", "x86_64", "0", "cu126"),
         ("0, NVIDIA B200, 580.82.07, 10.0", "x86_64", "0", "cu130"),
         ("0, NVIDIA GH200 480GB, 550.90.07, 9.0", "aarch64", "0", "cu126"),
-        ("0, NVIDIA GB10, 580.95.05, 12.1", "aarch64", "0", "cu130"),
         ("0, GRID A100D-40C, 535.54.03, [N/A]", "x86_64", "0", "cu126"),
         (f"{H100}\nWARNING: infoROM is corrupted at gpu 0000:3B:00.0", "x86_64", "0", "cu130"),
         (f"{H100}\n1, NVIDIA TITAN V, 580.65.06, 7.0", "x86_64", "0", "cu126"),
