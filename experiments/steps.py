@@ -62,15 +62,16 @@ def count_steps(teams, model, settings=None, steps=5):
 @click.command(help=__doc__)
 @click.option("--model", "models", multiple=True, default=MODELS, show_default=True)
 @click.option("--teams", "count", default=5000, show_default=True, help="Teams to generate.")
+@click.option("--steps", default=128, show_default=True, help="Many also count work between steps.")
 @click.option("--where", type=click.Choice(KINDS), multiple=True, help="List these by their line.")
 @options.assignments
 @options.as_json
-def main(models, count, where, assignments, as_json):
+def main(models, count, steps, where, assignments, as_json):
     if not torch.cuda.is_available():
         raise click.ClickException("no GPU; run: python -m tests.stand_in_gpu experiments.steps")
     teams, rows = gnnteam.generate(teams=count), []
     for model in models:
-        counter = count_steps(teams, model, parse_assignments(assignments))
+        counter = count_steps(teams, model, parse_assignments(assignments), steps)
         for kind in where:
             for place, times in counter.operations.places[kind].most_common():
                 click.echo(f"{model}: {times / counter.steps:g} {kind} at {place}", err=True)
