@@ -215,6 +215,24 @@ def test_the_export_finds_a_new_team_by_the_one_word_that_is_new_in_it(
     assert sum(map(len, found)) >= 10
 
 
+@pytest.mark.parametrize("model", ["sage", "metapath2vec"])
+def test_one_new_team_without_terms_leaves_the_veterans_their_chances(
+    model, train_quickly, teams, tmp_path, monkeypatch
+):
+    table = teams.to_table().to_pydict()
+    table["skills"] = [[f"s{members[0]}"] for members in table["members"]]
+    run = train_quickly(model, gnnteam.Teams.from_tables(pa.table(table)).with_context(["client"]))
+    before = {each.expert: each.score for each in run.recommend(["sa0"], k=2)}
+    (tmp_path / "new.csv").write_text("id,skills,members,year\nn,sa0,zofia,2021\n")
+    gnnteam.update(run.path, tmp_path / "new.csv")
+    run = gnnteam.open_run(run.path)
+    after = {each.expert: each.score for each in run.recommend(["sa0"], k=8)}
+    assert "zofia" in after
+    assert all(after[veteran] > 0.7 * before[veteran] for veteran in ("a0", "b0"))
+    recommend, _ = documented_recommender(run, tmp_path, monkeypatch)
+    assert recommend(["sa0"], k=8) == list(after)
+
+
 def test_a_new_teams_words_count_at_once_and_a_forgotten_name_leaves_the_export(runs, tmp_path):
     path = shutil.copytree(runs["sage"].path, tmp_path / "run")
     (tmp_path / "new.csv").write_text("id,text,members,year\nn,Zebra quilts by Zofia,zofia,2021\n")

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gnnteam.data.incidence import column_counts
 from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
 from gnnteam.graph.csr import Csr
@@ -26,6 +27,8 @@ TEAMS_OF_EQUAL_WEIGHT = 300
 LAST_PLACE_GAP = 20
 # The exported prior is fitted to so many of the first places, in about so many steps.
 PRIOR_PLACES, PRIOR_STEPS = 30, 50
+# An untrained vector loses this share of its length, and with so many teams half of that.
+DOUBT, TEAMS_TO_HALVE_DOUBT = 0.5, 4
 
 
 def cold_start_tensors(teams: Teams, ranked_last: Tensor) -> dict[str, Tensor]:
@@ -35,6 +38,19 @@ def cold_start_tensors(teams: Teams, ranked_last: Tensor) -> dict[str, Tensor]:
     seats = (weights * decay(teams.years, ACTIVITY_HALF_LIFE)) @ weighted_members(teams)
     activity = np.log((seats / seats.sum()).clip(min=1e-15)).astype(np.float32)
     return {ACTIVITY: torch.tensor(activity, device=ranked_last.device), RANKED_LAST: ranked_last}
+
+
+def credence(teams: Teams, unlearned: Tensor) -> np.ndarray:
+    """What each expert's vector counts for, given marks on the teams that training never met.
+
+    That of somebody on no other team points straight at those teams' skills, as no trained one
+    does, and would take nearly all votes from the veterans. Who declares skills is exempt, since
+    their first team must not lower them.
+    """
+    seats = column_counts(teams.members)
+    is_untrained = (seats > 0) & (~unlearned.cpu().numpy() @ teams.members == 0)
+    is_untrained &= np.diff(teams.declared.indptr) == 0
+    return (1 - is_untrained * DOUBT / (1 + seats / TEAMS_TO_HALVE_DOUBT)).astype(np.float32)
 
 
 class ColdStart:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,7 +15,7 @@ from gnnteam.models.registry import HEADS
 from gnnteam.models.requests import Requests
 from gnnteam.models.scorer import Embeddings, LogitScorer
 from gnnteam.models.towers.boldness import BOLDNESS, kinds_for_boldness
-from gnnteam.models.towers.cold_start import PRIOR_RECIPE, ColdStart
+from gnnteam.models.towers.cold_start import PRIOR_RECIPE, ColdStart, credence
 from gnnteam.models.towers.terms import TERMS, UNLEARNED, Terms, TermSettings
 from gnnteam.models.towers.votes import VOTES, Voters, VoteRule
 from gnnteam.models.weights import Weights
@@ -66,7 +67,15 @@ class TowerScorer(LogitScorer):
             return None
         inputs = self._terms.of_teams if self._terms else self.teams.skills
         rule = VoteRule(**self.weights.settings[VOTES])
-        return Voters(self.teams, inputs, self._input_vectors, self._vectors["experts"], rule)
+        experts = self._vectors["experts"]
+        return Voters(self.teams, inputs, self._input_vectors, experts, rule, self._credence)
+
+    @cached_property
+    def _credence(self) -> np.ndarray | None:
+        unlearned = self.weights.tensors.get(UNLEARNED)
+        if unlearned is None or VOTES not in self.weights.settings:
+            return None
+        return credence(self.teams, unlearned)
 
     @cached_property
     def _terms(self) -> Terms | None:
@@ -77,7 +86,11 @@ class TowerScorer(LogitScorer):
     def _vectors(self) -> dict[str, Tensor]:
         tensors = self.weights.tensors
         names = {"skills", "experts", "prior", "places"} & set(tensors)
-        return {name: tensors[name].to(self.device).float() for name in names}
+        vectors = {name: tensors[name].to(self.device).float() for name in names}
+        if self._credence is not None:
+            lengths = torch.tensor(self._credence, device=self.device)
+            vectors["experts"] = vectors["experts"] * lengths[:, None]
+        return vectors
 
     @cached_property
     def _input_vectors(self) -> Tensor:

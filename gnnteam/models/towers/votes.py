@@ -69,6 +69,7 @@ class Voters:
         inputs: team x input: skills, and perhaps terms.
         input_vectors: ``[inputs, size]``.
         experts: ``[experts, size]``.
+        credence: what each expert's unit vector counts for, if not in full.
     """
 
     def __init__(
@@ -78,6 +79,7 @@ class Voters:
         input_vectors: Tensor,
         experts: Tensor,
         rule: VoteRule,
+        credence: np.ndarray | None = None,
     ) -> None:
         self.rule, self._teams, self._device = rule, teams, experts.device
         self._seats = weighted_members(teams)
@@ -97,7 +99,13 @@ class Voters:
             counts = np.diff(own.indptr)
             scales *= (counts / counts.mean()) ** LENGTH_POWER
         members = vstack([shares(self._pools @ shares(self._seats)), self._selves], format="csr")
+        if credence is not None:
+            members = scale_columns(members, credence)
         mix = hstack([scale_rows(own, scales), MEMBER_WEIGHT * members], format="csr")
+        if inputs.shape[1] > teams.num_skills and len(self._newest):
+            lengths = np.ones(mix.shape[0], np.float32)
+            lengths[: len(self._newest)] = _levelling(own[: len(self._newest)], teams.num_skills)
+            mix = scale_rows(mix, lengths)
         self._mix = Csr.from_scipy(mix, self._device)
         self._table = torch.cat([input_vectors, functional.normalize(experts, dim=1)])
 
@@ -174,6 +182,16 @@ def _pooled(rows: np.ndarray, keys: np.ndarray, most: int) -> tuple[np.ndarray, 
     pools = incidence(key_of_row, rows, (len(firsts), len(keys)))
     kept = np.argsort(firsts)[:most]
     return rows[firsts[kept]], pools[kept]
+
+
+def _levelling(inputs: csr_array, num_skills: int) -> np.ndarray:
+    """A factor for each team's voter, by which one without terms is no nearer for lacking them.
+
+    Skills are one of a usual team's parts, each of length 1. Scaled up to fill a whole vector, they
+    would leave every such team far behind.
+    """
+    usual_parts = np.median(inputs.power(2).sum(axis=1))
+    return np.where(np.diff(inputs[:, num_skills:].indptr) > 0, 1, usual_parts**-0.5)
 
 
 def _norms(bags: csr_array, vectors: Tensor) -> np.ndarray:
