@@ -110,6 +110,11 @@ def ignored_parts(scorer: Scorer, locations: Iterable[str | None], has_members: 
     return notes
 
 
+def describe_unread_profiles(text: str) -> str:
+    """Why a model that reads no profiles can make nothing of a description."""
+    return f"only experts' profiles match {text[:80]!r}, and only path and knn read those"
+
+
 def unknown(vocabulary: Vocabulary, ids: Iterable[str]) -> list[str]:
     """Those of ``ids`` that the vocabulary lacks, each once."""
     distinct = list(dict.fromkeys(ids))

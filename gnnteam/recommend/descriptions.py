@@ -84,6 +84,7 @@ class Reading:
         ruled_out: the phrases that it declares out of scope.
         related: with a text model, one row of the teams and profiles that are nearest in meaning.
         other_forms: for an unknown word, the known ones that were taken in its place.
+        only_in_profiles: whether it has known words, but no past team has one or is near it.
     """
 
     text: str
@@ -93,6 +94,7 @@ class Reading:
     ruled_out: list[str]
     related: Related | None = None
     other_forms: dict[str, list[str]] = field(default_factory=dict)
+    only_in_profiles: bool = False
 
     @property
     def skills(self) -> list[str]:
@@ -205,9 +207,11 @@ class SkillFinder:
             SkillMatch(name, round(float(scores[row]), 4), self.keywords(row) if keywords else [])
             for row, name in zip(rows, self.skills.names(rows), strict=True)
         ]
-        known = fit.in_past_texts or self.past.in_profiles(scope.wanted)
+        near_profiles = fit.related is not None and fit.related.profiles.nnz > 0
+        known = fit.in_past_texts or near_profiles or self.past.in_profiles(scope.wanted)
         named = self.skills.names(rows[np.isin(rows, fit.named)])
-        return Reading(scope.wanted, known, matches, named, scope.ruled_out, fit.related)
+        reading = Reading(scope.wanted, known, matches, named, scope.ruled_out, fit.related)
+        return replace(reading, only_in_profiles=known and not fit.in_past_texts)
 
     def _best(self, scores: np.ndarray) -> np.ndarray:
         least = self.matching.cutoff * scores.max(initial=0)
@@ -240,7 +244,7 @@ class SkillFinder:
         [to_teams] = related.teams.toarray()
         votes = self._votes(to_teams, to_teams, self.matching.model_power)
         scores = np.max([fit.scores, votes, to_names.toarray()[0] ** NAME_POWER], axis=0)
-        known = fit.in_past_texts or related.teams.nnz + related.profiles.nnz > 0
+        known = fit.in_past_texts or related.teams.nnz > 0
         return _Fit(scores, fit.named, known, related)
 
     def _votes_by_words(self, terms: csr_array) -> np.ndarray:

@@ -123,16 +123,18 @@ class Recommender:
             return
         skills, texts = batch.values("skills"), batch.values("text")
         rows = batch.rows_with(batch.columns["text"]).tolist()
-        reads_words = self.scorer.uses_text or self.scorer.uses_declarations  # In profiles.
+        reads_profiles = self.scorer.uses_declarations
+        reads_words = self.scorer.uses_text or reads_profiles
         readings = self.finder.read([texts[row] for row in rows], keywords=batch.file is None)
         for row in rows if batch.file is None else progress(rows, "Reading descriptions"):
             reading = batch.readings[row] = next(readings)
             batch.note([row], *reading.notes)
-            added = reading.skills
-            if self.scorer.uses_text and reading.has_known_words:
-                added = reading.named
-            if added or (reading.has_known_words and reads_words):
+            knows_words = reads_profiles if reading.only_in_profiles else reading.has_known_words
+            added = reading.named if self.scorer.uses_text and knows_words else reading.skills
+            if added or (knows_words and reads_words):
                 batch.informed[row] = True
+            elif reading.only_in_profiles:
+                batch.note([row], checks.describe_unread_profiles(texts[row]))
             else:
                 batch.note([row], self.finder.describe_miss(texts[row]))
             skills[row], texts[row] = with_skills(skills[row], added), reading.text

@@ -58,6 +58,13 @@ def test_a_word_that_only_a_profile_has_counts_for_its_owner(firm, model):
     assert owner.score > 0.2
 
 
+def test_an_encoder_says_that_it_reads_no_profiles(firm):
+    cause = "only experts' profiles match 'harpsichords'"
+    assert cause in str(ask(firm("sage"), text="harpsichords").error)
+    [note] = ask(firm("sage"), skills=["Swift"], text="harpsichords").notes
+    assert cause in note
+
+
 def test_a_model_that_reads_text_gets_it_and_not_the_guessed_skills(firm):
     run = firm()
     answer = ask(run, text="a basket, no iPhone client", k=3)
