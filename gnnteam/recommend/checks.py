@@ -68,6 +68,17 @@ def refuse_empty(finder: SkillFinder, batch: QueryBatch, encoded: EncodedQueries
         batch.refuse(row, DataError(problem))
 
 
+def note_unknown_partners(batch: QueryBatch, requests: Requests, newcomers: np.ndarray) -> None:
+    """Note each request that names only members, all of whom are among the marked ``newcomers``."""
+    if not requests.chosen.nnz:
+        return
+    all_new = (np.diff(requests.chosen.indptr) > 0) & (requests.chosen @ ~newcomers == 0)
+    batch.note(
+        np.flatnonzero(all_new & uninformed(batch.informed, requests)).tolist(),
+        "no chosen member has a past team, so the ranking says little; add skills or a text",
+    )
+
+
 def uninformed(informed: np.ndarray, requests: Requests) -> np.ndarray:
     """Marks the requests without a known skill, and with no other usable part but members."""
     return ~informed & (np.diff(requests.skills.indptr) == 0)

@@ -75,6 +75,8 @@ class Recommender:
         encoded = self._encode(batch)
         checks.refuse_contradictions(self.teams, batch, encoded)
         checks.refuse_empty(self.finder, batch, encoded)
+        if self.scorer.completes_teams:
+            checks.note_unknown_partners(batch, encoded.requests, self._newcomers)
         options = self._list_options(batch)
         if batch.errors:
             encoded = encoded[batch.accepted]

@@ -58,6 +58,14 @@ def test_a_word_that_only_a_profile_has_counts_for_its_owner(firm, model):
     assert owner.score > 0.2
 
 
+@pytest.mark.parametrize("model", READERS)
+def test_newcomers_alone_are_said_to_tell_little(firm, model):
+    [note] = ask(firm(model), with_members=["new"]).notes
+    assert "no chosen member has a past team" in note
+    assert not ask(firm(model), with_members=["new", "ann"]).notes
+    assert not ask(firm(model), with_members=["new"], skills=["Swift"]).notes
+
+
 def test_an_encoder_says_that_it_reads_no_profiles(firm):
     cause = "only experts' profiles match 'harpsichords'"
     assert cause in str(ask(firm("sage"), text="harpsichords").error)
