@@ -21,7 +21,7 @@ from gnnteam.models.ranking import rank
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
 from gnnteam.models.shapes import with_parts
-from gnnteam.models.towers.cold_start import ACTIVITY, cold_start_tensors
+from gnnteam.models.towers.cold_start import ACTIVITY, cold_start_tensors, credence
 from gnnteam.models.towers.votes import Voters, VoteRule
 from gnnteam.training.config.files import load_config
 from gnnteam.training.fitting.vote_rule import Election
@@ -49,6 +49,14 @@ def teams():
 @pytest.fixture(scope="module")
 def runs(train_quickly, teams):
     return {name: train_quickly(name, teams) for name in ("sage", "gat", "metapath2vec", "path")}
+
+
+@pytest.fixture(scope="module")
+def skilled_teams(teams):
+    """Each pair of people has one skill, such as ``sa0``."""
+    table = teams.to_table().to_pydict()
+    table["skills"] = [[f"s{members[0]}"] for members in table["members"]]
+    return gnnteam.Teams.from_tables(pa.table(table)).with_context(["client"])
 
 
 def documented_recommender(run, folder, monkeypatch):
@@ -154,6 +162,28 @@ def test_votes_worked_out_by_hand():
     assert newest.ids == ["c"]
 
 
+def test_who_declares_a_teams_skills_shares_less_than_a_seat_on_its_ballot(monkeypatch):
+    table = {"id": list("abcd"), "skills": [["x"], ["x"], ["x", "y"], ["y"]]}
+    table["members"] = [["ann"], ["ann"], ["bob"], ["cy"]]
+    experts = {"id": ["ann", "bob", "cy", "new"], "skills": [["x"], None, None, ["x", "z"]]}
+    teams = gnnteam.Teams.from_tables(pa.table(table), pa.table(experts))
+
+    def voters():
+        return Voters(teams, teams.skills, torch.eye(3), torch.ones(4, 3), VoteRule())
+
+    assert voters().ids == ["d", "c", "b", "declared by new"]
+    x = np.log1p(4 / 3) / (np.log1p(4 / 3) + np.log1p(4 / 2))
+    share = x / (1 + 1.5 * x)
+    expected = [[0, 0, 1, 0], [share / 2, 1, 0, share], [2.4, 0, 0, 0.8], [0, 0, 0, 1]]
+    np.testing.assert_allclose(voters().ballots(0).toarray(), expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        voters().vectors[3], np.array([0, 0, 0.8**0.15]) + 0.8 / 3**0.5, 1e-6
+    )
+    np.testing.assert_allclose(credence(teams, np.arange(4) == 3), [1, 1, 0.6, 0.5])
+    monkeypatch.setattr("gnnteam.models.towers.stand_ins.MOST_STAND_INS", 1)
+    np.testing.assert_allclose(voters().ballots(0).toarray()[2], [2, 0, 0, 0.8], rtol=1e-6)
+
+
 def test_a_sign_off_counts_little_in_the_votes_and_in_the_prior():
     table = {
         "skills": [["x"], ["x"], ["y"]],
@@ -217,11 +247,9 @@ def test_the_export_finds_a_new_team_by_the_one_word_that_is_new_in_it(
 
 @pytest.mark.parametrize("model", ["sage", "metapath2vec"])
 def test_one_new_team_without_terms_leaves_the_veterans_their_chances(
-    model, train_quickly, teams, tmp_path, monkeypatch
+    model, train_quickly, skilled_teams, tmp_path, monkeypatch
 ):
-    table = teams.to_table().to_pydict()
-    table["skills"] = [[f"s{members[0]}"] for members in table["members"]]
-    run = train_quickly(model, gnnteam.Teams.from_tables(pa.table(table)).with_context(["client"]))
+    run = train_quickly(model, skilled_teams)
     before = {each.expert: each.score for each in run.recommend(["sa0"], k=2)}
     (tmp_path / "new.csv").write_text("id,skills,members,year\nn,sa0,zofia,2021\n")
     gnnteam.update(run.path, tmp_path / "new.csv")
@@ -231,6 +259,20 @@ def test_one_new_team_without_terms_leaves_the_veterans_their_chances(
     assert all(after[veteran] > 0.7 * before[veteran] for veteran in ("a0", "b0"))
     recommend, _ = documented_recommender(run, tmp_path, monkeypatch)
     assert recommend(["sa0"], k=8) == list(after)
+
+
+@pytest.mark.parametrize("model", ["sage", "gat", "metapath2vec"])
+def test_a_declared_newcomer_follows_the_veterans_in_short_and_full_requests(
+    model, train_quickly, skilled_teams, tmp_path, monkeypatch
+):
+    hires = pa.table({"id": ["new", "sole"], "skills": [["sa0"], ["rust"]]})
+    run = train_quickly(model, skilled_teams.with_experts(hires))
+    recommend, _ = documented_recommender(run, tmp_path, monkeypatch)
+    for text in "", "Work on batteries":
+        chances = {each.expert: each.score for each in run.recommend(["sa0"], text=text, k=6)}
+        assert 0.15 < chances["new"] < min(chances["a0"], chances["b0"])
+        assert recommend(["sa0"], text, k=6) == list(chances)
+    assert run.recommend(["rust"], k=1)[0].expert == "sole"
 
 
 def test_a_new_teams_words_count_at_once_and_a_forgotten_name_leaves_the_export(runs, tmp_path):

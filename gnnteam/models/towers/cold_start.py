@@ -27,7 +27,7 @@ TEAMS_OF_EQUAL_WEIGHT = 300
 LAST_PLACE_GAP = 20
 # The exported prior is fitted to so many of the first places, in about so many steps.
 PRIOR_PLACES, PRIOR_STEPS = 30, 50
-# An untrained vector loses this share of its length, and with so many teams half of that.
+# A doubtful vector loses this share of its length, and with so many teams half of that.
 DOUBT, TEAMS_TO_HALVE_DOUBT = 0.5, 4
 
 
@@ -40,17 +40,16 @@ def cold_start_tensors(teams: Teams, ranked_last: Tensor) -> dict[str, Tensor]:
     return {ACTIVITY: torch.tensor(activity, device=ranked_last.device), RANKED_LAST: ranked_last}
 
 
-def credence(teams: Teams, unlearned: Tensor) -> np.ndarray:
-    """What each expert's vector counts for, given marks on the teams that training never met.
+def credence(teams: Teams, doubtful: np.ndarray) -> np.ndarray:
+    """What each expert's vector counts for, given marks on the teams that taught it little.
 
-    That of somebody on no other team points straight at those teams' skills, as no trained one
-    does, and would take nearly all votes from the veterans. Who declares skills is exempt, since
-    their first team must not lower them.
+    That of somebody known only by such teams or by a declaration points straight at their skills,
+    as no veteran's does, and would take nearly all votes from the veterans.
     """
     seats = column_counts(teams.members)
-    is_untrained = (seats > 0) & (~unlearned.cpu().numpy() @ teams.members == 0)
-    is_untrained &= np.diff(teams.declared.indptr) == 0
-    return (1 - is_untrained * DOUBT / (1 + seats / TEAMS_TO_HALVE_DOUBT)).astype(np.float32)
+    has_skills = (seats > 0) | (np.diff(teams.declared.indptr) > 0)
+    in_doubt = has_skills & (~doubtful @ teams.members == 0)
+    return (1 - in_doubt * DOUBT / (1 + seats / TEAMS_TO_HALVE_DOUBT)).astype(np.float32)
 
 
 class ColdStart:

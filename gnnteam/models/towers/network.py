@@ -26,7 +26,6 @@ from gnnteam.models.towers.boldness import BOLDNESS, fit_boldness
 from gnnteam.models.towers.cold_start import cold_start_tensors
 from gnnteam.models.towers.heads import Head
 from gnnteam.models.towers.scorer import located
-from gnnteam.models.towers.votes import DECLARED_WEIGHT
 from gnnteam.models.weights import Weights
 
 logger = logging.getLogger(__name__)
@@ -41,6 +40,8 @@ SHARED_RATE = 0.1
 EXPERTS_AT_ONCE = 2**13
 # In this share of steps an expert is known by their features alone, as a newcomer is.
 HISTORY_DROPOUT = 0.2
+# What an expert's declared skills count for, beside 1 for past teams.
+DECLARED_WEIGHT = 0.3
 
 
 class TowerConfig(ModelConfig):

@@ -72,10 +72,12 @@ class TowerScorer(LogitScorer):
 
     @cached_property
     def _credence(self) -> np.ndarray | None:
-        unlearned = self.weights.tensors.get(UNLEARNED)
-        if unlearned is None or VOTES not in self.weights.settings:
+        if VOTES not in self.weights.settings:
             return None
-        return credence(self.teams, unlearned)
+        doubtful = np.zeros(len(self.teams), bool)
+        if (unlearned := self.weights.tensors.get(UNLEARNED)) is not None:
+            doubtful |= unlearned.cpu().numpy()
+        return credence(self.teams, doubtful)
 
     @cached_property
     def _terms(self) -> Terms | None:

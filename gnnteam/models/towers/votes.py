@@ -12,14 +12,15 @@ from scipy.sparse import csr_array, eye_array, hstack, vstack
 from torch import Tensor
 from torch.nn import functional
 
-from gnnteam.data.incidence import incidence, row_fingerprints
+from gnnteam.data.incidence import column_counts, incidence, row_fingerprints
 from gnnteam.data.seat_weights import weighted_members
 from gnnteam.data.teams import Teams
-from gnnteam.data.text.weighting import scale_columns, scale_rows, shares
+from gnnteam.data.text.weighting import only, scale_columns, scale_rows, shares
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import add_product
 from gnnteam.graph.search.top_k import top_k
 from gnnteam.models.recency import team_ages
+from gnnteam.models.towers.stand_ins import stand_ins
 
 # The key of a ``VoteRule``'s fields in ``Weights.settings``.
 VOTES = "votes"
@@ -27,8 +28,6 @@ VOTES = "votes"
 MEMBER_WEIGHT = 0.8
 # By skills alone, scaling to length 1 penalises a team with many too much. This gives some back.
 LENGTH_POWER = 0.15
-# What an expert's declared skills count for, beside 1 for past teams.
-DECLARED_WEIGHT = 0.3
 # Keeps an expert's own vote above zero in float32.
 LOWEST_EXPONENT = -75
 VOTERS_AT_ONCE = 2**13
@@ -62,8 +61,9 @@ class Voters:
     """The past teams that have the same inputs are one voter, however many they are.
 
     A voter's vector is that of its request plus the mean of its members' unit vectors. It is near
-    to a request if it did similar work, with people who suit the request. An expert's declared
-    skills are one more voter, like a team of one.
+    to a request if it did similar work, with people who suit the request. Who declares its
+    skills is on its ballot too. An expert's declared skills that no voter has are one more voter,
+    like a team of one.
 
     Args:
         inputs: team x input: skills, and perhaps terms.
@@ -88,8 +88,10 @@ class Voters:
         rows = np.flatnonzero(can_vote & (teams.outcomes >= 0) if rule.outcomes else can_vote)[::-1]
         rows = rows[np.argsort(self._ages[rows], kind="stable")]
         self._newest, self._pools = _pooled(rows, row_fingerprints(inputs), rule.most_voters)
-        self._declarers = np.flatnonzero(np.diff(teams.declared.indptr))
-        declared = teams.declared[self._declarers]
+        is_unused = column_counts(teams.skills[self._newest]) == 0
+        declared = only(teams.declared, is_unused[teams.declared.indices])
+        self._declarers = np.flatnonzero(np.diff(declared.indptr))
+        declared = declared[self._declarers]
         declared.resize(len(self._declarers), inputs.shape[1])
         self._selves = eye_array(teams.num_experts, dtype=np.float32, format="csr")[self._declarers]
 
@@ -125,9 +127,12 @@ class Voters:
         return self._mix @ self._table
 
     def ballots(self, recency: float) -> csr_array:
-        """Voter x expert: the expert's seats on the voter's teams, weighted by age and hours."""
-        of_teams = scale_columns(self._pools, (1 + self._ages) ** -recency) @ self._seats
-        return vstack([of_teams, DECLARED_WEIGHT * self._selves], format="csr")
+        """Voter x expert: seats on the voter's teams, held or declared for, by age and hours."""
+        pools = scale_columns(self._pools, (1 + self._ages) ** -recency)
+        of_teams = pools @ self._seats
+        if self._stand_ins.nnz:
+            of_teams += scale_rows(self._stand_ins, pools.sum(axis=1))
+        return vstack([of_teams, self._selves], format="csr")
 
     def pointing_at(self, groups: csr_array) -> Tensor:
         """For each row of group x team, a unit request to which those teams' voters stand out.
@@ -165,6 +170,10 @@ class Voters:
         strengths = (-self.rule.sharpness * gaps).exp()
         near = Csr.from_padded(voters, strengths, voters >= 0, len(self))
         return add_product(own_votes(logits).mul_(self.rule.own_vote), near, self._ballots).log_()
+
+    @cached_property
+    def _stand_ins(self) -> csr_array:
+        return stand_ins(self._teams, self._newest)
 
     @cached_property
     def _ballots(self) -> Csr:
