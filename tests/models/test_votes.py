@@ -22,7 +22,7 @@ from gnnteam.models.registry import make_scorer
 from gnnteam.models.requests import Requests
 from gnnteam.models.shapes import with_parts
 from gnnteam.models.towers.cold_start import ACTIVITY, cold_start_tensors, credence
-from gnnteam.models.towers.votes import Voters, VoteRule
+from gnnteam.models.towers.votes import Voters, VoteRule, levelling
 from gnnteam.training.config.files import load_config
 from gnnteam.training.fitting.vote_rule import Election
 
@@ -184,6 +184,19 @@ def test_who_declares_a_teams_skills_shares_less_than_a_seat_on_its_ballot(monke
     np.testing.assert_allclose(voters().ballots(0).toarray()[2], [2, 0, 0, 0.8], rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("inputs", "expected"),
+    [
+        ([[1, 1], [1, 1], [1, 1], [1, 0], [1, 0]], [1, 1, 1, 1, 0.5**0.5]),
+        ([[0, 0], [0, 0], [0, 0], [1, 0], [1, 0]], [1] * 5),
+    ],
+)
+def test_only_a_team_that_lacks_the_usual_text_is_shortened(inputs, expected):
+    table = {"skills": [["x"]] * 5, "members": [["ann"]] * 5, "text": [*"abc", "the", None]}
+    teams = gnnteam.Teams.from_tables(pa.table(table))
+    np.testing.assert_allclose(levelling(teams, csr_array(np.float32(inputs))), expected)
+
+
 def test_a_sign_off_counts_little_in_the_votes_and_in_the_prior():
     table = {
         "skills": [["x"], ["x"], ["y"]],
@@ -245,15 +258,18 @@ def test_the_export_finds_a_new_team_by_the_one_word_that_is_new_in_it(
     assert sum(map(len, found)) >= 10
 
 
+@pytest.mark.parametrize("train", [False, True])
 @pytest.mark.parametrize("model", ["sage", "metapath2vec"])
 def test_one_new_team_without_terms_leaves_the_veterans_their_chances(
-    model, train_quickly, skilled_teams, tmp_path, monkeypatch
+    model, train, train_quickly, skilled_teams, tmp_path, monkeypatch
 ):
     run = train_quickly(model, skilled_teams)
     before = {each.expert: each.score for each in run.recommend(["sa0"], k=2)}
     (tmp_path / "new.csv").write_text("id,skills,members,year\nn,sa0,zofia,2021\n")
-    gnnteam.update(run.path, tmp_path / "new.csv")
+    gnnteam.update(run.path, tmp_path / "new.csv", train=train)
     run = gnnteam.open_run(run.path)
+    lengths = run.scorer.embeddings().experts.norm(dim=1)
+    assert lengths.min() / lengths.max() == pytest.approx(0.6, abs=0.01)
     after = {each.expert: each.score for each in run.recommend(["sa0"], k=8)}
     assert "zofia" in after
     assert all(after[veteran] > 0.7 * before[veteran] for veteran in ("a0", "b0"))

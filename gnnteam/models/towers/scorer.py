@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -17,7 +18,7 @@ from gnnteam.models.scorer import Embeddings, LogitScorer
 from gnnteam.models.towers.boldness import BOLDNESS, kinds_for_boldness
 from gnnteam.models.towers.cold_start import PRIOR_RECIPE, ColdStart, credence
 from gnnteam.models.towers.terms import TERMS, UNLEARNED, Terms, TermSettings
-from gnnteam.models.towers.votes import VOTES, Voters, VoteRule
+from gnnteam.models.towers.votes import VOTES, Voters, VoteRule, levelling
 from gnnteam.models.weights import Weights
 
 SKILLS_RECIPE = "Add up the vectors of the request's known skills, and scale the sum to length 1."
@@ -65,16 +66,19 @@ class TowerScorer(LogitScorer):
     def voters(self) -> Voters | None:
         if VOTES not in self.weights.settings:
             return None
-        inputs = self._terms.of_teams if self._terms else self.teams.skills
         rule = VoteRule(**self.weights.settings[VOTES])
-        experts = self._vectors["experts"]
+        inputs, experts = self._team_inputs, self._vectors["experts"]
         return Voters(self.teams, inputs, self._input_vectors, experts, rule, self._credence)
+
+    @property
+    def _team_inputs(self) -> csr_array:
+        return self._terms.of_teams if self._terms else self.teams.skills
 
     @cached_property
     def _credence(self) -> np.ndarray | None:
         if VOTES not in self.weights.settings:
             return None
-        doubtful = np.zeros(len(self.teams), bool)
+        doubtful = levelling(self.teams, self._team_inputs) < 1
         if (unlearned := self.weights.tensors.get(UNLEARNED)) is not None:
             doubtful |= unlearned.cpu().numpy()
         return credence(self.teams, doubtful)

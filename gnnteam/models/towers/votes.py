@@ -19,6 +19,7 @@ from gnnteam.data.text.weighting import only, scale_columns, scale_rows, shares
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import add_product
 from gnnteam.graph.search.top_k import top_k
+from gnnteam.models.evidence.texts import has_text
 from gnnteam.models.recency import team_ages
 from gnnteam.models.towers.stand_ins import stand_ins
 
@@ -104,11 +105,8 @@ class Voters:
         if credence is not None:
             members = scale_columns(members, credence)
         mix = hstack([scale_rows(own, scales), MEMBER_WEIGHT * members], format="csr")
-        if inputs.shape[1] > teams.num_skills and len(self._newest):
-            lengths = np.ones(mix.shape[0], np.float32)
-            lengths[: len(self._newest)] = _levelling(own[: len(self._newest)], teams.num_skills)
-            mix = scale_rows(mix, lengths)
-        self._mix = Csr.from_scipy(mix, self._device)
+        lengths = np.append(levelling(teams, inputs)[self._newest], np.ones(len(self._declarers)))
+        self._mix = Csr.from_scipy(scale_rows(mix, lengths), self._device)
         self._table = torch.cat([input_vectors, functional.normalize(experts, dim=1)])
 
     def __len__(self) -> int:
@@ -180,6 +178,19 @@ class Voters:
         return Csr.from_scipy(self.ballots(self.rule.recency), self._device)
 
 
+def levelling(teams: Teams, inputs: csr_array) -> np.ndarray:
+    """A factor for each team, below 1 if it lacks the text and context that a usual team has.
+
+    Skills are one of a usual team's parts, each of length 1. Scaled up to fill a whole vector, they
+    would leave every such team far behind.
+    """
+    if inputs.shape[1] == teams.num_skills:
+        return np.ones(len(teams))
+    is_described = has_text(teams.texts) | (np.diff(inputs[:, teams.num_skills :].indptr) > 0)
+    usual_parts = np.median(inputs.power(2).sum(axis=1).round()).clip(min=1)
+    return np.where(is_described, 1, usual_parts**-0.5)
+
+
 def own_votes(logits: Tensor) -> Tensor:
     """Each expert's odds against the best one's. ``logits`` is overwritten."""
     return logits.sub_(logits.amax(1, keepdim=True)).clamp_(min=LOWEST_EXPONENT).exp_()
@@ -191,16 +202,6 @@ def _pooled(rows: np.ndarray, keys: np.ndarray, most: int) -> tuple[np.ndarray, 
     pools = incidence(key_of_row, rows, (len(firsts), len(keys)))
     kept = np.argsort(firsts)[:most]
     return rows[firsts[kept]], pools[kept]
-
-
-def _levelling(inputs: csr_array, num_skills: int) -> np.ndarray:
-    """A factor for each team's voter, by which one without terms is no nearer for lacking them.
-
-    Skills are one of a usual team's parts, each of length 1. Scaled up to fill a whole vector, they
-    would leave every such team far behind.
-    """
-    usual_parts = np.median(inputs.power(2).sum(axis=1))
-    return np.where(np.diff(inputs[:, num_skills:].indptr) > 0, 1, usual_parts**-0.5)
 
 
 def _norms(bags: csr_array, vectors: Tensor) -> np.ndarray:
