@@ -240,6 +240,17 @@ def test_a_trial_of_a_rule_scores_what_serving_would(shared_run):
     np.testing.assert_allclose(tried, served, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("few", "better", "chosen"), [(2000, None, 12), (2000, 18, 18), (10, None, 18), (10, 7, 7)]
+)
+def test_few_teams_vote_softly_unless_validation_shows_a_gain(
+    few, better, chosen, train_quickly, monkeypatch
+):
+    monkeypatch.setattr("gnnteam.training.fitting.vote_rule.FEW_TEAMS", few)
+    monkeypatch.setattr(Election, "ndcgs", lambda _, rule: np.ones(9) * (rule.sharpness == better))
+    assert train_quickly("sage").scorer.voters.rule.sharpness == chosen
+
+
 @pytest.mark.parametrize("model", ["sage", "path"])
 def test_the_export_finds_a_new_team_by_the_one_word_that_is_new_in_it(
     model, runs, teams, tmp_path, monkeypatch

@@ -25,22 +25,30 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 TRIALS: dict[str, tuple[Any, ...]] = {
-    "sharpness": (7, 12, 26),
+    "sharpness": (7, 12, 18, 26),
     "own_vote": (0.01, 1, 10),
     "recency": (0.5, 1, 3),
 }
 DEPTH = 10
+# Among so few teams the nearest is largely chance, and validation can seldom tell rules apart.
+# A still softer start would drown the one team that has a rare word.
+FEW_TEAMS, SOFT_START = 2000, 12
 
 
 @torch.no_grad()
 def choose_vote_rule(network: "GraphModel", parts: Sequence[HeldOut]) -> None:
-    """Change each number in turn, if that gains more than the gain's standard error."""
+    """Change each number in turn, if that gains more than the gain's standard error.
+
+    With few teams the sharpness starts lower.
+    """
     was_training = network.training
     scorer = TowerScorer(network.eval().weights(), network.teams, network.device)
     network.train(was_training)
     assert scorer.voters is not None
     election = Election.of(scorer, scorer.voters, parts)
     rule = scorer.voters.rule
+    if len(network.teams) < FEW_TEAMS:
+        rule = rule._replace(sharpness=SOFT_START)
     best = election.ndcgs(rule)
     for name, values in TRIALS.items():
         if not getattr(rule, name):  # Undated teams have no recency.
