@@ -1,6 +1,8 @@
 """Giving memory back between the stages of a large job."""
 
+import ctypes
 import gc
+import platform
 
 import pyarrow as pa
 
@@ -17,4 +19,5 @@ def release_memory(num_teams: int) -> None:
         return
     gc.collect()
     pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -129,6 +129,7 @@ class TrainingJob:
                 fitted = data.join_validation(config, refitter, fitted)
                 results, evaluation = evaluate_tested(fitted, data, manifest, device)
                 writer.write_tested(data, fitted, evaluation)
+                release_memory(len(teams))
 
                 everything, fitted = data.join_rest(config, refitter, fitted)
                 writer.write_serving(everything, fitted, manifest, results)
