@@ -16,10 +16,16 @@ model_option = click.option(
 _VECTORS = options.as_mapping(
     "TYPE=FILE", "Vectors of skills, experts, teams or locations, as features.", None, split=False
 )
+_CONTEXT = options.as_list("COLUMN;...", "Columns that a requester knows, such as the client.")
 
 
-def _vectors_or_none(*given: Any) -> dict[str, str] | None:
-    return _VECTORS["callback"](*given) or None
+def _none_if_left_out(settings: dict[str, Any]) -> dict[str, Any]:
+    """For an option that may be repeated, and would otherwise be empty."""
+
+    def read(context: click.Context, option: Any, texts: tuple[str, ...]) -> Any:
+        return settings["callback"](context, option, texts) if texts else None
+
+    return settings | {"callback": read}
 
 
 _DATA_OPTIONS = (
@@ -31,12 +37,8 @@ _DATA_OPTIONS = (
     options.experts,
     click.option("--skill-table", type=options.INPUT_FILE, help="Experts' levels in their skills."),
     options.list_separator,
-    click.option("--vectors", **{**_VECTORS, "callback": _vectors_or_none}),
-    click.option(
-        "--context",
-        metavar="COLUMN;...",
-        help="Columns that a requester knows, such as the client.",
-    ),
+    click.option("--vectors", **_none_if_left_out(_VECTORS)),
+    click.option("--context", **_none_if_left_out(_CONTEXT)),
     click.option("--split", help="auto (default), published, random, temporal[:YEAR] or none."),
     click.option("--fold", type=int, help="Train on this fold of the published split only."),
     click.option("--seed", type=int, help="Seed of the split and of training.  [default: 0]"),

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from gnnteam import open_run
+
 
 def test_train_prints_the_model_beside_the_baselines(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -17,6 +19,17 @@ def test_train_prints_the_model_beside_the_baselines(cli, tmp_path, monkeypatch)
     assert json.loads(cli("evaluate", run, "--json").stdout) == json.loads(
         (run / "metrics.json").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    "flags", [["--context", "client; site"], ["--context", "client", "--context", "site"]]
+)
+def test_context_takes_a_list_or_repeats(cli, tmp_path, flags):
+    rows = [f"s{n % 5},p{n % 7},c{n % 3},town {n % 2}" for n in range(60)]
+    (tmp_path / "teams.csv").write_text("\n".join(["skills,members,client,site", *rows]))
+    quickly = "--model", "knn", "--set", "wandb.mode=disabled"
+    cli("train", "--data", tmp_path / "teams.csv", *flags, *quickly, "--out", tmp_path / "run")
+    assert open_run(tmp_path / "run").teams.context == ("client", "site")
 
 
 def test_recommend_answers_as_text_json_and_file(cli, shared_run, tmp_path):
