@@ -18,7 +18,7 @@ from gnnteam.models.ranking import rank
 from gnnteam.models.recency import team_ages
 from gnnteam.models.registry import make_scorer
 from gnnteam.models.scorer import Scorer
-from gnnteam.models.shapes import with_few_skills, with_parts
+from gnnteam.models.shapes import has_context, with_few_skills, with_one_column, with_parts
 from gnnteam.models.weights import Weights
 from gnnteam.ranks import this_rank
 
@@ -29,6 +29,7 @@ SHAPES = {
     "two_skills": "two skills",
     "three_skills": "three skills",
     "text": "text alone",
+    "context": "context alone",
     "members": "one member alone",
     "newcomers": "a team with a newcomer",
     "held": "a team of the history",
@@ -54,6 +55,8 @@ def reshaped(held_out: HeldOut, most: int, seed: int) -> dict[str, HeldOut]:
         shapes[name] = replace(bare, requests=with_few_skills(bare.requests, count, rng))
     told = replace(whole, requests=with_parts(requests, skills=False, text=True, context=False))
     shapes |= {"text": told[with_text], "members": _one_member_alone(whole, rng)}
+    named = with_one_column(with_parts(requests, skills=False, text=False, context=True), 1, rng)
+    shapes["context"] = replace(whole, requests=named)[np.flatnonzero(has_context(named))]
     return {name: shape for name, shape in shapes.items() if len(shape)}
 
 

@@ -28,6 +28,7 @@ class Kind(IntEnum):
     THREE_SKILLS = 5
     MANY_SKILLS = 6
     TEXT_ALONE = 7
+    CONTEXT_ALONE = 8
 
 
 def request_kinds(requests: Requests, reads_text: bool, columns: Collection[str]) -> np.ndarray:
@@ -43,6 +44,7 @@ def request_kinds(requests: Requests, reads_text: bool, columns: Collection[str]
         Kind.MEMBERS_ALONE: members & ~described & (skills == 0),
         Kind.WITH_MEMBERS: members,
         Kind.TEXT_ALONE: text & ~context & (skills == 0),
+        Kind.CONTEXT_ALONE: context & ~text & (skills == 0),
         Kind.DESCRIBED: described,
         Kind.ONE_SKILL: skills <= 1,
         Kind.TWO_SKILLS: skills == 2,

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -31,6 +33,21 @@ def test_each_shape_keeps_only_its_parts_of_the_same_teams(held_out):
     assert (alone.requests.skills.nnz, alone.requests.texts.null_count) == (0, len(alone))
 
 
+def test_context_alone_names_one_of_a_teams_own_values():
+    teams = gnnteam.generate(400, skills=40, experts=60)
+    clients = pa.array([None if row % 4 == 0 else f"client {row % 7}" for row in range(400)])
+    teams = replace(teams, columns=teams.columns.append_column("client", clients))
+    teams = teams.with_context(["client", "location"])
+    shapes = reshaped(HeldOut.of(teams, teams, dated=False), 400, seed=0)
+    alone, whole = shapes["context"].requests, shapes["everything"].requests
+    assert (alone.skills.nnz, alone.texts.null_count) == (0, 400)
+    given = pa.table(alone.context).to_pylist()
+    for named, own in zip(given, pa.table(whole.context).to_pylist(), strict=True):
+        [(column, value)] = [item for item in named.items() if item[1]]
+        assert value == own[column]
+    assert 100 < sum(bool(named["client"]) for named in given) < 200
+
+
 @pytest.mark.parametrize(("teams", "whole"), [(2000, 1400), (100, 100), (1, 1)])
 def test_the_validation_mix_is_mostly_whole_requests(held_out, teams, whole):
     first, *others = map(len, mixed(held_out[np.arange(teams)]))
@@ -41,7 +58,8 @@ def test_the_validation_mix_is_mostly_whole_requests(held_out, teams, whole):
 def test_a_run_has_every_shape_beside_knn_in_its_metrics_and_report(shared_run):
     run = shared_run("path")
     shapes, page = run.metrics["shapes"], (run.path / "report.html").read_text()
-    assert list(shapes) == list(run.metrics["baselines"]["knn"]["shapes"]) == list(SHAPES)
+    possible = [name for name in SHAPES if name != "context"]
+    assert list(shapes) == list(run.metrics["baselines"]["knn"]["shapes"]) == possible
     # There are fewer test teams than a shape takes, so the predictions hold the same top tens.
     table = run.evaluate().predictions.to_pydict()
     promised = sum(s for s, rank in zip(table["score"], table["rank"], strict=True) if rank <= 10)
@@ -54,7 +72,7 @@ def test_a_run_has_every_shape_beside_knn_in_its_metrics_and_report(shared_run):
         },
         rel=1e-3,
     )
-    assert all(label.capitalize() in page for label in SHAPES.values())
+    assert all(SHAPES[name].capitalize() in page for name in possible)
 
 
 def test_a_model_with_a_vector_per_expert_is_not_measured_on_newcomers(shared_run):

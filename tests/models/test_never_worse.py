@@ -111,6 +111,18 @@ def test_chances_add_up_to_about_a_team_in_every_shape(run):
         assert 0.6 < chances.sum(1).mean() / shape.sizes.mean() < 1.5, name
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_so_do_they_for_a_context_value_which_repeats_no_team(train_quickly, seed):
+    teams = gnnteam.generate(400, skills=60, experts=80, seed=seed).with_context(["location"])
+    run = train_quickly("path", teams, {"train.epochs": 2}, seed=seed)
+    measured = run.metrics["shapes"]["context"]
+    assert 0.6 < measured["promised"] / measured["found"] < 1.5
+    alone = reshaped(HeldOut.of(teams, run.teams, False), 50, 0)["context"]
+    [(_, _, graph)] = run.scorer._subgraphs(alone.requests)
+    assert not graph.repeats.any()
+    assert 0.6 < scores_of(run.scorer, alone.requests).sum(1).mean() / alone.sizes.mean() < 1.5
+
+
 def test_members_alone_bring_their_partners(run):
     teams = run.teams
     veterans = np.flatnonzero(teams.members.sum(axis=0) >= 5)

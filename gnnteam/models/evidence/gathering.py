@@ -51,6 +51,7 @@ class Evidence:
         joint_power: ``[requests, 1]``, the power of a vote in that search.
         leading: the sets of each search, with the nearest for the requests that it serves.
         context: requests x context values.
+        by_context_alone: whether a request has such a value, and no skill or known word.
         roles: each request's numbered role, or -1.
         weight_of_teams: the part of the votes that near teams give. Partners give the rest.
         matches: how well the experts' declarations fit, if there are any.
@@ -66,6 +67,8 @@ class Evidence:
         self.described, self.places = self._tensor(described), self._tensor(requests.places)
         self.has_skills = self._tensor(np.diff(requests.skills.indptr) > 0)
         self.context = Csr.from_scipy(context, index.device)
+        says_more = np.diff(requests.skills.indptr + words.indptr + related.indptr) > 0
+        self.by_context_alone = self._tensor(described & ~says_more)
         self.chosen = Csr.from_scipy(requests.chosen, index.device)
         roles = np.full(count, -1) if requests.roles is None else index.roles.number(requests.roles)
         self.roles, self.wants_roles = self._tensor(roles), bool((roles >= 0).any())

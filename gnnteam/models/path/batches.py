@@ -22,12 +22,22 @@ from gnnteam.models.path.subgraph import Subgraphs
 from gnnteam.models.path.views import View, request_groups
 from gnnteam.models.ranking import requests_at_once
 from gnnteam.models.requests import Requests
-from gnnteam.models.shapes import shuffled_places, with_few_skills, with_parts
+from gnnteam.models.shapes import (
+    has_context,
+    shuffled_places,
+    with_few_skills,
+    with_one_column,
+    with_parts,
+)
 from gnnteam.threads import map_on_cores
 
 # Which of its skills, text and context a training request keeps, and how often.
-PARTS = np.array([[1, 1, 1], [1, 0, 0], [0, 1, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]], bool)
-PART_SHARES = (0.55, 0.2, 0.1, 0.05, 0.05, 0.05)
+PARTS = np.array(
+    [[1, 1, 1], [1, 0, 0], [0, 1, 0], [1, 1, 0], [1, 0, 1], [0, 0, 1], [0, 1, 1]], bool
+)
+PART_SHARES = (0.55, 0.2, 0.1, 0.05, 0.025, 0.025, 0.05)
+# Of requests that lack another part, so many also name just one of several context columns.
+ONE_COLUMN_SHARE = 0.6
 # People type a few skills where a recorded team has many, and mostly nothing else.
 SHORT_LENGTHS = (0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
 BARE_SHORT_SHARE = 0.6
@@ -172,11 +182,14 @@ def _reshaped(requests: Requests, config: PathConfig, rng: np.random.Generator) 
     count = len(requests)
     short = rng.random(count) < config.short_share
     most = np.where(short, rng.choice(SHORT_LENGTHS, count), requests.skills.shape[1])
-    skills, text, context = PARTS[rng.choice(len(PARTS), count, p=PART_SHARES)].T
+    skills, wants_text, context = PARTS[rng.choice(len(PARTS), count, p=PART_SHARES)].T
     bare = short & (rng.random(count) < BARE_SHORT_SHARE)
-    text = text & ~bare & has_text(requests.texts) & bool(config.text)
-    # Other than by ``most``, skills go only where a text stays.
-    return with_few_skills(with_parts(requests, skills | ~text, text, context & ~bare), most, rng)
+    text = wants_text & ~bare & has_text(requests.texts) & bool(config.text)
+    # Other than by ``most``, skills go only where a text stays, or the context is to stand alone.
+    stands_alone = ~skills & ~wants_text & ~bare & has_context(requests)
+    skills = (skills | ~text) & ~stands_alone
+    few = with_few_skills(with_parts(requests, skills, text, context & ~bare), most, rng)
+    return with_one_column(few, ONE_COLUMN_SHARE * (short | ~skills | ~wants_text), rng)
 
 
 def _combined(

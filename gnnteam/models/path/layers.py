@@ -11,7 +11,7 @@ from gnnteam.graph.aggregate import working_dtype
 from gnnteam.models.calibration import Kind
 from gnnteam.models.path.config import PathConfig
 from gnnteam.models.path.subgraph import FEATURE_COUNTS, Subgraphs, feature_counts
-from gnnteam.models.path.trust import AMONG_FOUR_KINDS, Opinions
+from gnnteam.models.path.trust import STAND_INS, Opinions
 
 TEAM_SIZE = 32
 SKILL_SIZE = 32
@@ -191,8 +191,8 @@ class PathLayers(nn.Module):
         }
         state = {prefix + name: tensor for name, tensor in neutral.items()} | dict(stored)
         for name in (f"{prefix}trust", f"{prefix}boldness"):
-            if len(state[name]) < len(Kind):
-                state[name] = state[name][AMONG_FOUR_KINDS]
+            if (count := len(state[name])) < len(Kind):
+                state[name] = state[name][[*range(count), *STAND_INS[count:]]]
         return state
 
     def fit_standardisers(self, graph: Subgraphs) -> None:

@@ -70,7 +70,8 @@ def count(
     )
     chances = (partners.lerp(by_teams, weight) + declared).clamp(max=HIGHEST_CHANCE)
 
-    is_repeat = (votes[:, :, 3] > 0) & (weight > 0)
+    # Every team of a client matches that client exactly, and none is thereby asked for again.
+    is_repeat = (votes[:, :, 3] > 0) & (weight > 0) & ~asked.by_context_alone[:, None]
     best_stranger = (chances * ~is_repeat).amax(1, keepdim=True).clamp(min=1e-6)
     is_new = (index.degrees[candidates.nodes] == 0) & (implied + cover > 0)
     features = [

@@ -21,8 +21,8 @@ MATURE_TEAMS = 1000
 TIE_BREAK = 0.01
 
 
-# Some stored runs have only the first four kinds. These stood for each of today's.
-AMONG_FOUR_KINDS = [0, 1, 2, 3, 1, 0, 0, 0]
+# Some stored runs have only the first few kinds. These stood for each of today's.
+STAND_INS = [0, 1, 2, 3, 1, 0, 0, 0, 0]
 
 
 def maturity_of(num_teams: int) -> float:
