@@ -21,6 +21,7 @@ def main(trials):
         gains.append([model, *comparison(plain, streamed), f"{ratio:+.1%}"])
         if model in RETRAINED:
             costs.append([model, *keeping_up(streamed["snapshots"])])
+        if model == "path":
             with styled_figure(9, 3.2) as figure:
                 draw_stream(streamed["snapshots"], figure)
                 save_figure(figure, trials.images / f"streaming-{model}.png")
