@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from gnnteam.data.incidence import column_counts, incidence, row_fingerprints
 from gnnteam.data.seat_weights import weighted_members
-from gnnteam.data.teams import Teams
+from gnnteam.data.teams import Teams, joined_texts
 from gnnteam.data.text.weighting import only, scale_columns, scale_rows, shares
 from gnnteam.graph.csr import Csr
 from gnnteam.graph.search.postings import add_product
@@ -184,11 +184,14 @@ def levelling(teams: Teams, inputs: csr_array) -> np.ndarray:
     Skills are one of a usual team's parts, each of length 1. Scaled up to fill a whole vector, they
     would leave every such team far behind.
     """
+    factors = np.ones(len(teams))
     if inputs.shape[1] == teams.num_skills:
-        return np.ones(len(teams))
-    is_described = has_text(teams.texts) | (np.diff(inputs[:, teams.num_skills :].indptr) > 0)
-    usual_parts = np.median(inputs.power(2).sum(axis=1).round()).clip(min=1)
-    return np.where(is_described, 1, usual_parts**-0.5)
+        return factors
+    bare = np.flatnonzero(np.diff(inputs.indptr) == np.diff(teams.skills.indptr))
+    bare = bare[~np.asarray(has_text(joined_texts(teams.columns.take(bare))))]
+    if len(bare):
+        factors[bare] = np.median(inputs.power(2).sum(axis=1).round()).clip(min=1) ** -0.5
+    return factors
 
 
 def own_votes(logits: Tensor) -> Tensor:
