@@ -25,10 +25,6 @@ studies:
   ablation:
     title: Ablation of the path network
     model: path
-    note: >-
-      These figures are of a reduced network: it read skills alone, started from the near teams'
-      votes, and had no newcomers in training.
-    # The note goes when the study is run again.
     variants:
       - {model.hops: 1}
       - {model.profiles: false}
