@@ -35,7 +35,7 @@ def write_results_page(plan: Plan, cells: Sequence[Cell], figures: Figures, docs
     blocks = [INTRODUCTION, *_model_sections(plan.models, results, docs)]
     for part, study in plan.studies.items():
         if own := [cell for cell in cells if cell.part == part]:
-            blocks += [f"## {study.title}", STUDY_NOTE.format(model=study.model), study.note]
+            blocks += [f"## {study.title}", STUDY_NOTE.format(model=study.model)]
             blocks += _study(own, figures, docs / "images" / f"results-{part}.png")
     blocks += ["## Data", _data_table(results)]
     write_text(docs / "results.md", "\n\n".join(filter(None, blocks)) + "\n")

@@ -41,7 +41,6 @@ class Row(Settings):
 class Study(Settings):
     title: str
     model: str
-    note: str = Field(default="", description="What a reader of its figures must know.")
     variants: list[dict[str, Any]] = Field(description="Settings with dotted keys.")
     settings: dict[str, Any] = Field({}, description="What its default and variants all share.")
 
