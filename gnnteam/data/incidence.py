@@ -1,11 +1,15 @@
 """Sparse 0/1 matrices, such as team x skill, and their Arrow form as lists of ids."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from gnnteam.data.vocabulary import Vocabulary
+
+ENTRIES_AT_ONCE = 2**24
 
 
 def incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
@@ -23,7 +27,10 @@ def row_indexes(matrix: csr_array) -> np.ndarray:
 
 
 def column_counts(matrix: csr_array) -> np.ndarray:
-    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+    # In parts, since NumPy counts on a 64-bit copy.
+    first, *others = np.array_split(matrix.indices, 1 + matrix.nnz // ENTRIES_AT_ONCE)
+    count = partial(np.bincount, minlength=matrix.shape[1])
+    return sum(map(count, others), count(first))
 
 
 def translate(matrix: csr_array, source: Vocabulary, target: Vocabulary) -> csr_array:

@@ -127,6 +127,7 @@ class TrainingJob:
                 manifest = describe_run(config, data, fitter, fitted)
 
                 fitted = data.join_validation(config, refitter, fitted)
+                data.forget_training_part()
                 results, evaluation = evaluate_tested(fitted, data, manifest, device)
                 writer.write_tested(data, fitted, evaluation)
                 release_memory(len(teams))

@@ -140,6 +140,11 @@ class SplitData:
         """Carry the result of ``fit`` over to ``history``: the tested state."""
         return join(config, fitter, fitted, self.visible(self.history))
 
+    def forget_training_part(self) -> None:
+        """Free what only ``fit`` reads. It is cut anew if it is asked for again."""
+        for name in "train", "visible_train", "valid":
+            vars(self).pop(name, None)
+
     def join_rest(self, config: Config, fitter: Fitter, tested: Fitted) -> tuple[Teams, Fitted]:
         """Carry the tested state over to all teams: the serving state."""
         known = np.concatenate([self.split.train, self.split.joining])

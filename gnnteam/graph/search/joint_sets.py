@@ -40,11 +40,11 @@ class JointSets(TeamSets):
         self, fields: Fields, members: csr_array, weights: np.ndarray, device: torch.device
     ) -> None:
         self._idfs = idf_of(fields)
-        vectors = fields.vectors(self._idfs)
-        terms = hstack(vectors, format="csr")
+        terms = hstack(fields.vectors(self._idfs), format="csr")
         super().__init__(terms, members, weights, device)
-        self._search = make_search(terms[self.examples], self.favour, device)
-        self._labels = Csr.for_taking(hstack(vectors[:2], format="csr")[self.examples], device)
+        terms = terms[self.examples]
+        self._search = make_search(terms, self.favour, device)
+        self._labels = Csr.for_taking(terms[:, : sum(map(len, self._idfs))], device)
         self.device = device
 
     def weigh(self, fields: Fields, weights: Sequence[float]) -> Csr:

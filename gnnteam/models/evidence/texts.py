@@ -16,6 +16,7 @@ from gnnteam.data.teams import Teams, joined_texts
 from gnnteam.data.text.weighting import heaviest, only, scale_rows, with_values
 from gnnteam.data.text.words import WordIndex
 from gnnteam.data.vocabulary import Vocabulary
+from gnnteam.memory import release_memory
 
 PAIR_WEIGHT = 0.5
 # A text keeps the most terms while that leaves all texts together below the total.
@@ -66,6 +67,7 @@ class TeamWords:
                 most = int(np.clip(TOTAL_TERMS // len(table), FEWEST_TERMS, MOST_TERMS))
                 _indexes.clear()
                 _indexes[id(table)] = WordIndex(self.source.texts, PAIR_WEIGHT, most)
+                release_memory(len(table))
                 weakref.finalize(table, _indexes.pop, id(table), None)
             return _indexes[id(table)]
 
