@@ -59,7 +59,9 @@ def split_teams(
     the newest periods.
     """
     if not re.match(SPLIT_PATTERN, rule):
-        raise DataError(f"no split {rule!r}; use auto, published, random, temporal[:YEAR] or none")
+        raise DataError(
+            f"no split {rule!r}; use auto, published, random, temporal[:YEAR[-YEAR]] or none"
+        )
     times = periods_of(teams, period or "year")
     if rule == "auto" and period and fold is None and not np.isnan(times).all():
         rule = "none" if _test_years(teams) is None else "temporal"
