@@ -93,11 +93,10 @@ def choose_build(gpus, machine, asked=""):
     if drivers:
         raise SetupError(
             f"torch needs NVIDIA driver {min(drivers)} or newer for the {cards}, and this machine "
-            f"has {needed[0].driver}. Update the driver, or use the CPU: make train CPU_ONLY=1"
+            f"has {needed[0].driver}. Update the driver"
         )
     raise SetupError(
-        f"no build of torch has kernels for the {cards}. Install one yourself and pass "
-        "PY=its/python, or use the CPU: make train CPU_ONLY=1"
+        f"no build of torch has kernels for the {cards}. Install one yourself and pass PY=its/python"
     )
 
 
@@ -118,7 +117,7 @@ def choose_tag(system, machine, cpu_only, asked):
         return choose_build(gpus, machine, asked)
     except SetupError as error:
         if cpu_only == "0" or asked not in ("", "cpu"):
-            raise
+            raise SetupError(f"{error}, or use the CPU: make train CPU_ONLY=1") from None
         print(f"Set-up: taking the CPU build, since {error}", file=sys.stderr)
         return "cpu"
 
