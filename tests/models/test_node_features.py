@@ -52,7 +52,7 @@ def fields_found(run, skill):
         ("sage", TEAMS, {}, False),  # No column is a feature unasked.
         ("sage", TEAMS, {"model.features": "; ".join(COLUMNS)}, True),
         ("gat", WITH_VECTORS, {"model.votes": False}, True),
-        ("metapath2vec", WITH_VECTORS, {}, True),
+        ("metapath2vec", WITH_VECTORS, {"model.votes": False}, True),
     ],
 )
 def test_features_find_experts_who_were_on_no_team(
@@ -60,6 +60,12 @@ def test_features_find_experts_who_were_on_no_team(
 ):
     run = train_quickly(model, teams, settings, split="none")
     assert fields_found(run, 0) == pytest.approx(1 if finds_newcomers else 10 / 12, abs=0.02)
+
+
+def test_features_find_most_newcomers_where_past_teams_vote(train_quickly):
+    # No team votes for a newcomer, so a stray vote from another field can take a last place.
+    run = train_quickly("metapath2vec", WITH_VECTORS, split="none")
+    assert fields_found(run, 0) > 11 / 12
 
 
 def test_vectors_outlast_their_file_and_serve_nodes_that_join_later(train_quickly):

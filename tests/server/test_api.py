@@ -120,7 +120,8 @@ def test_vectors_and_similar_experts_follow_the_export(client, run, skills):
     assert answer["experts"][0] == pytest.approx(experts["e007"])
     assert answer["requests"][0] == pytest.approx(total / np.linalg.norm(total), abs=1e-5)
     own = experts.pop("e007")
-    nearest = sorted(experts, key=lambda e: -experts[e] @ own / np.linalg.norm(experts[e]))
+    known = [each for each, vector in experts.items() if vector.any()]
+    nearest = sorted(known, key=lambda e: -experts[e] @ own / np.linalg.norm(experts[e]))
     similar = client.get("/experts/e007/similar", params={"k": 3}).json()
     assert [each["expert"] for each in similar] == nearest[:3]
 
