@@ -96,7 +96,7 @@ def choose_build(gpus, machine, asked=""):
             f"has {needed[0].driver}. Update the driver"
         )
     raise SetupError(
-        f"no build of torch has kernels for the {cards}. Install one yourself and pass PY=its/python"
+        f"no build of torch has kernels for the {cards}. Install one and pass PY=its/python"
     )
 
 
