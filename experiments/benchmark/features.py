@@ -13,13 +13,19 @@ import gnnteam
 from experiments.benchmark import races
 from experiments.benchmark.firm import QUARTER, SEATS, SEATS_BY_ROLE
 from experiments.benchmark.inputs import REQUESTS, STREAMED, Inputs
-from experiments.importing.dblp_speed import parse_only
+from experiments.importing.dblp_speed import (
+    collect_with_text,
+    import_only,
+    import_with_text,
+    parse_only,
+)
 from gnnteam import diversity, formation, itinerary, reviewers
 from gnnteam.data.statistics import describe
 
 Work = Callable[[], Any]
 Prepare = Callable[[Inputs], Work]
 ONE_EPOCH = {"train.epochs": 1}
+DUMP = Path("dblp.json")
 TRAIN = "train --data teams --set train.epochs=1 --out run --overwrite"
 # The commands that make what features read, by its path. Each may need an earlier one.
 MADE = {
@@ -142,8 +148,14 @@ FEATURES = (
     Feature(
         "import DBLP",
         "data import dblp.json --out out",
-        whole(lambda: gnnteam.import_data("dblp.json")),
-        peer=Peer("json.loads", whole(lambda: parse_only(Path("dblp.json"))), 3),
+        whole(lambda: import_with_text(DUMP)),
+        peer=Peer("a plain loop", whole(lambda: collect_with_text(DUMP)), 2),
+    ),
+    Feature(
+        "import DBLP without abstracts",
+        "data import dblp.json --no-text --out out",
+        whole(lambda: import_only(DUMP)),
+        peer=Peer("json.loads", whole(lambda: parse_only(DUMP)), 3),
     ),
     Feature(
         "import exports",

@@ -80,9 +80,7 @@ def step(model: str, stock: bool = False) -> Callable[[Inputs], Callable[[], Sec
         counts = {key: count * inputs.size // TEAMS_FOR_DBLP for key, count in GENERATED.items()}
         config, (ours, peers) = load_config(None, {"model": model}), contenders(model, CPU)
         split_data = SplitData.of(gnnteam.generate(**counts, seed=SEED), config)
-        racing, steps = (peers, 2) if stock else ([ours], 8)
-        return Seconds(
-            min(step_seconds(each, config, split_data, CPU, steps, 1) for each in racing)
-        )
+        racing, steps = (peers, 4) if stock else ([ours], 16)
+        return Seconds(min(step_seconds(each, config, split_data, CPU, steps) for each in racing))
 
     return lambda inputs: partial(timed, inputs)

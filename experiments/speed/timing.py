@@ -68,14 +68,14 @@ def _train(contender, config, parts, device, schedule, validated, goal=2.0):
     return watch, built
 
 
-def step_seconds(contender, config, parts, device, steps, least_seconds=TIMED_SECONDS):
+def step_seconds(contender, config, parts, device, steps):
     """The median time of a whole step: batch, forward, backward and optimiser."""
     full = Schedule.full(config.train, len(parts.train), config.seed)
     while True:
         schedule = replace(full, steps_per_epoch=WARM_UP_STEPS + steps, epochs=1)
         watch, _ = _train(contender, config, parts, device, schedule, validated=False)
         timed = watch.steps[WARM_UP_STEPS:]
-        if sum(timed) >= least_seconds:
+        if sum(timed) >= TIMED_SECONDS:
             return statistics.median(timed)
         steps *= 4
 
