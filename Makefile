@@ -40,8 +40,9 @@ patents: $(CORE)
 
 setup: $(EVERYTHING)
 
+# Reordered, files with a few long tests would come last, and leave one worker idle.
 test: $(EVERYTHING)
-	$(PY) -m pytest $(if $(EVERYTHING),-n 2 --dist loadfile) -q $(ARGS)
+	$(PY) -m pytest $(if $(EVERYTHING),-n 2 --dist loadfile --no-loadscope-reorder) -q $(ARGS)
 
 lint: $(EVERYTHING)
 	$(PY) -m ruff check .

@@ -20,6 +20,7 @@ from gnnteam.data.tables.cells import Cells
 from gnnteam.data.tables.text import blank_out, flags, matches, rewrite
 from gnnteam.data.tables.years import day_spellings, parse_floats, to_years, years_of
 
+ONE_DAY = np.timedelta64(1, "D")
 # How the names begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTHS = (
     "j[aä]n|ene|gen",
@@ -102,8 +103,8 @@ def _day(standard: str, last: bool) -> str | None:
         start = np.datetime64(f"{year}-{3 * int(quarter) - 2:02}" if quarter else standard)
     except ValueError:  # Such as 30 February.
         return None
-    after = start + (3 if quarter else 1)
-    return str(after.astype("datetime64[D]") - 1 if last else start.astype("datetime64[D]"))
+    after = start + np.timedelta64(3 if quarter else 1, np.datetime_data(start.dtype))
+    return str(after.astype("datetime64[D]") - ONE_DAY if last else start.astype("datetime64[D]"))
 
 
 def with_years_of_dates(table: pa.Table) -> pa.Table:

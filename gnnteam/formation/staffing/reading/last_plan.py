@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gnnteam.data.tables.dates import ONE_DAY
 from gnnteam.data.vocabulary import FoldedVocabulary
 from gnnteam.errors import DataError
 from gnnteam.formation.pool import Pool
@@ -43,8 +44,8 @@ def separate_seats(
     others = BookingRows.joined(
         [
             bookings[~is_planned & ~overlaps],
-            replace(bookings, ends=starts - 1)[overlaps & (bookings.starts < starts)],
-            replace(bookings, starts=ends + 1)[overlaps & (bookings.ends > ends)],
+            replace(bookings, ends=starts - ONE_DAY)[overlaps & (bookings.starts < starts)],
+            replace(bookings, starts=ends + ONE_DAY)[overlaps & (bookings.ends > ends)],
         ]
     )
     within = replace(

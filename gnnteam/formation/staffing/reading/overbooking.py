@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gnnteam.data.tables.dates import ONE_DAY
 from gnnteam.formation.pool import Pool
 from gnnteam.formation.staffing.reading.bookings import BookingRows
 
@@ -20,7 +21,7 @@ def describe_overbooking(bookings: BookingRows, pool: Pool) -> list[str]:
     capacity = np.ones(len(pool))
     if pool.has("capacity"):
         capacity = np.nan_to_num(pool.numbers("capacity"), nan=1)
-    experts, days = np.tile(work.experts, 2), np.concatenate([work.starts, work.ends + 1])
+    experts, days = np.tile(work.experts, 2), np.concatenate([work.starts, work.ends + ONE_DAY])
     changes = np.concatenate([work.allocations, -work.allocations])
     order = np.lexsort((changes, days, experts))
     # Each person's changes add up to 0, so one running sum serves for everybody.
