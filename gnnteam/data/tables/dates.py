@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -103,7 +103,8 @@ def _day(standard: str, last: bool) -> str | None:
         start = np.datetime64(f"{year}-{3 * int(quarter) - 2:02}" if quarter else standard)
     except ValueError:  # Such as 30 February.
         return None
-    after = start + np.timedelta64(3 if quarter else 1, np.datetime_data(start.dtype))
+    unit: Any = np.datetime_data(start.dtype)  # A year, a month or a day.
+    after = start + np.timedelta64(3 if quarter else 1, unit)
     return str(after.astype("datetime64[D]") - ONE_DAY if last else start.astype("datetime64[D]"))
 
 
